@@ -1,0 +1,28 @@
+import type { Instruction } from "../channel/instruction.ts";
+import type { Manifest } from "../channel/manifest.ts";
+
+export type Proof = "signed" | "account" | "claimed";
+
+/** An instruction file as it was approved. Its text is read apart, with `approvedText`. */
+export interface RuleFile extends Instruction {
+  inForce: boolean;
+  /** SHA-256 of the content. */
+  digest: string;
+  /** The number of the seal that brought in this content, or null in a channel with no seal. */
+  sealedIn: number | null;
+}
+
+/** What governs a channel at one moment. */
+export interface Authority {
+  /** `signed` under a seal; `claimed` while the channel runs on its front matter alone. */
+  proof: "signed" | "claimed";
+  /** The hashes of seal 1 and of the newest seal, and the newest seal's number. */
+  root: string | null;
+  seal: string | null;
+  sequence: number;
+  /** As sealed, with any lower tier and each `cannot` from the head of the default branch. */
+  manifest: Manifest;
+  files: RuleFile[];
+  /** Why every grant is stopped until an approver runs `recover`. Empty when all is well. */
+  stopped: string[];
+}

@@ -1,0 +1,47 @@
+import type { Manifest } from "../channel/manifest.ts";
+import type { Participant } from "../channel/participant.ts";
+import type { Forge } from "../forge/forge.ts";
+import type { Branches } from "../git/branches.ts";
+import type { Repository } from "../git/repository.ts";
+import type { SlotBranch } from "../git/slots.ts";
+import type { Host } from "../machine/host.ts";
+import type { Authority } from "./authority.ts";
+
+export const ANSWERS_BRANCH = "pager-answers";
+export const STATE_BRANCH = "remit-state";
+
+/**
+ * A channel as it stood when it was opened. The members that need git throw if its folder is in no
+ * repository.
+ */
+export interface Channel {
+  readonly host: Host;
+  /** The channel's folder in the work tree, as an absolute path. */
+  readonly directory: string;
+  /** The same folder from the repository's root: `""` or `".remit"`. */
+  readonly folder: string;
+  readonly defaultBranch: string;
+  /** This user's state for this channel: the pin, what the machine kept, and caches. */
+  readonly stateDirectory: string;
+
+  readonly authority: Authority;
+  /** The manifest in force. */
+  readonly manifest: Manifest;
+
+  readonly repository: Repository;
+  readonly branches: Branches;
+  /** The slots on `pager-answers`. */
+  readonly answers: SlotBranch;
+  /** The slots on `remit-state`. */
+  readonly state: SlotBranch;
+
+  /** The forge, writing as `actor` where it has no accounts of its own. */
+  forge(actor?: Participant): Promise<Forge>;
+  /** The same channel as it stands now. */
+  reopen(): Promise<Channel>;
+}
+
+/** A path of the channel, from the repository's root. */
+export function inRepository({ folder }: { folder: string }, path: string): string {
+  return folder === "" ? path : `${folder}/${path}`;
+}

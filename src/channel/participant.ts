@@ -1,0 +1,42 @@
+export const OPERATIONS = [
+  "issues.create",
+  "issues.comment",
+  "issues.label",
+  "issues.close",
+  "comments.read",
+  "contents.write",
+  "pulls.create",
+] as const;
+
+export type Operation = (typeof OPERATIONS)[number];
+export type Tier = "restricted" | "standard";
+
+export interface Participant {
+  id: string;
+  name: string;
+  kind: "human" | "agent";
+  roles: ("approver" | "steward")[];
+  /** Null for a human. */
+  tier: Tier | null;
+  /** The login on the forge: the manifest's `github` key, on any forge. */
+  login: string | null;
+  inbox: string;
+  about: string;
+  cannot: Operation[];
+  /** Public keys, each as `TYPE BASE64` with no comment. */
+  keys: string[];
+  /** An approver's spare keys, which can do nothing but replace that approver's keys. */
+  recoveryKeys: string[];
+}
+
+export function isApprover(participant: Participant): boolean {
+  return participant.roles.includes("approver");
+}
+
+export function isSteward(participant: Participant): boolean {
+  return participant.roles.includes("steward");
+}
+
+export function can(participant: Participant, operation: Operation): boolean {
+  return !participant.cannot.includes(operation);
+}

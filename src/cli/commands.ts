@@ -1,0 +1,45 @@
+import type { CommandUnknownOpts } from "@commander-js/extra-typings";
+import type { Session } from "./session.ts";
+
+export type Program = CommandUnknownOpts;
+
+interface CommandModule {
+  group: string;
+  names: string[];
+  load(): Promise<{ define(program: Program, session: Session): void }>;
+}
+
+const SETUP = "Setting up";
+const MESSAGES = "Messages";
+const AGENTS = "Asking what is allowed";
+const APPROVERS = "For approvers";
+const STEWARDS = "For stewards and auditors";
+
+/** A run loads only the module that holds its command. */
+export const COMMANDS: CommandModule[] = [
+  { group: SETUP, names: ["demo"], load: () => import("./commands/demo.ts") },
+  { group: SETUP, names: ["init"], load: () => import("./commands/init.ts") },
+  { group: SETUP, names: ["lint"], load: () => import("./commands/lint.ts") },
+  { group: SETUP, names: ["labels"], load: () => import("./commands/labels.ts") },
+  { group: SETUP, names: ["import"], load: () => import("./commands/import.ts") },
+  { group: SETUP, names: ["doctor"], load: () => import("./commands/doctor.ts") },
+  { group: MESSAGES, names: ["inbox", "show"], load: () => import("./commands/inbox.ts") },
+  { group: MESSAGES, names: ["send"], load: () => import("./commands/send.ts") },
+  { group: MESSAGES, names: ["reply"], load: () => import("./commands/reply.ts") },
+  { group: MESSAGES, names: ["check"], load: () => import("./commands/check.ts") },
+  { group: AGENTS, names: ["brief"], load: () => import("./commands/brief.ts") },
+  { group: AGENTS, names: ["may"], load: () => import("./commands/may.ts") },
+  { group: AGENTS, names: ["rules"], load: () => import("./commands/rules.ts") },
+  {
+    group: AGENTS,
+    names: ["ask", "answer", "wait", "withdraw", "report"],
+    load: () => import("./commands/ask.ts"),
+  },
+  { group: AGENTS, names: ["propose"], load: () => import("./commands/propose.ts") },
+  { group: APPROVERS, names: ["decide"], load: () => import("./commands/decide.ts") },
+  { group: APPROVERS, names: ["approve"], load: () => import("./commands/approve.ts") },
+  { group: APPROVERS, names: ["key"], load: () => import("./commands/key.ts") },
+  { group: APPROVERS, names: ["recover"], load: () => import("./commands/recover.ts") },
+  { group: STEWARDS, names: ["sweep"], load: () => import("./commands/sweep.ts") },
+  { group: STEWARDS, names: ["audit"], load: () => import("./commands/audit.ts") },
+];

@@ -1,0 +1,57 @@
+import { Command, CommanderError } from "@commander-js/extra-typings";
+import { version } from "../../package.json";
+import { ForgeFailure, messageOf, NotYet, Refused, RemitError, Unusable } from "../machine/errors.ts";
+import { COMMANDS } from "./commands.ts";
+import { Session } from "./session.ts";
+import type { Terminal } from "./terminal.ts";
+
+/** Runs one command line and returns its exit code. */
+export async function main(argv: string[], terminal: Terminal): Promise<number> {
+  const program = newProgram(terminal);
+  const session = new Session(terminal, () => program.opts());
+  try {
+    const [name] = program.parseOptions(argv).operands;
+    const wanted = COMMANDS.filter(({ names }) => name !== undefined && names.includes(name));
+    for (const { group, load } of wanted.length > 0 ? wanted : COMMANDS) {
+      program.commandsGroup(`${group}:`);
+      (await load()).define(program, session);
+    }
+    await program.parseAsync(argv, { from: "user" });
+    return session.exit;
+  } catch (thrown) {
+    if (thrown instanceof CommanderError && thrown.exitCode === 0) return 0;
+    const error = explained(thrown);
+    const json = { ...error.details, error: { code: error.code, message: error.message } };
+    if (program.opts().json) session.present({ json });
+    else session.host.notice(`error: ${error.message}`);
+    return exitCodeOf(error);
+  }
+}
+
+function newProgram(terminal: Terminal) {
+  return new Command("remit")
+    .description("People and agents work through one git repository, and a program checks who decides.")
+    .version(version)
+    .option("--dir <path>", "the repository or channel (default: found from here)")
+    .option("--as <id>", "who acts (default: $REMIT_AS)")
+    .option("--json", "print one JSON object and nothing else")
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ writeOut: terminal.out, writeErr: terminal.err, outputError: () => {} })
+    .exitOverride();
+}
+
+function explained(thrown: unknown): RemitError {
+  if (thrown instanceof RemitError) return thrown;
+  if (thrown instanceof CommanderError) {
+    const cause =
+      thrown.code === "commander.help" ? "name a command" : thrown.message.replace(/^error: /, "");
+    return new Unusable("usage", `${cause}\nSee remit --help.`);
+  }
+  return new Unusable("unexpected", `${messageOf(thrown)}\nRemit did not expect this. Try remit doctor.`);
+}
+
+function exitCodeOf(error: RemitError): number {
+  if (error instanceof Refused) return 1;
+  if (error instanceof NotYet) return 3;
+  return error instanceof ForgeFailure ? 4 : 2;
+}

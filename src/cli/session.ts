@@ -1,0 +1,86 @@
+import { resolve } from "node:path";
+import type { Channel } from "../authority/channel.ts";
+import { requireParticipant } from "../channel/manifest.ts";
+import type { Participant } from "../channel/participant.ts";
+import { Refused, Unusable } from "../machine/errors.ts";
+import { MIB, readText, toText } from "../machine/files.ts";
+import type { Host } from "../machine/host.ts";
+import { printable } from "../text/printable.ts";
+import type { Terminal } from "./terminal.ts";
+
+export interface GlobalOptions {
+  dir?: string;
+  as?: string;
+  json?: boolean;
+}
+
+export interface Result {
+  json: object;
+  /** Lines for a person. Without it, the JSON is printed even when it was not asked for. */
+  text?: string | string[];
+  exit?: number;
+}
+
+/** One run of the command line: how a command reads its input and presents its result. */
+export class Session {
+  readonly host: Host;
+  exit = 0;
+
+  constructor(
+    readonly terminal: Terminal,
+    private readonly options: () => GlobalOptions,
+  ) {
+    const { env, cwd, now } = terminal;
+    this.host = { env, cwd, now, notice: (text) => terminal.err(`${printable(text)}\n`) };
+  }
+
+  /** Where to start looking for the channel. */
+  get directory(): string {
+    return resolve(this.host.cwd, this.options().dir ?? ".");
+  }
+
+  /** Who acts, as written, if anyone was named. */
+  get as(): string | undefined {
+    return this.options().as ?? (this.host.env.REMIT_AS || undefined);
+  }
+
+  async channel(): Promise<Channel> {
+    const { openChannel } = await import("../authority/open.ts");
+    return openChannel(this.host, this.directory);
+  }
+
+  actor(channel: Channel, written: string | undefined = this.as): Participant {
+    if (written) return requireParticipant(channel.manifest, written);
+    throw new Unusable("no-actor", "Say who acts: pass --as ID, or set REMIT_AS.");
+  }
+
+  /** The text of a file, or of standard input for `-`. */
+  async read(path: string, limit: number = MIB): Promise<string> {
+    if (path !== "-") return readText(resolve(this.host.cwd, path), limit, path);
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    for await (const chunk of this.terminal.input()) {
+      size += chunk.length;
+      if (size > limit) throw new Unusable("too-large", `The input is larger than ${limit / MIB} MiB.`);
+      chunks.push(chunk);
+    }
+    return toText(Buffer.concat(chunks));
+  }
+
+  /** Shows what is about to be signed, and returns only on a yes. */
+  async confirm(shown: string, question: string, yes: boolean | undefined): Promise<void> {
+    this.host.notice(shown);
+    if (yes) return;
+    const { prompt } = this.terminal;
+    if (!prompt) throw new Unusable("needs-confirmation", "Nothing was signed. To confirm, add --yes.");
+    if (!/^y(es)?$/i.test((await prompt(`${question} [y/N] `)).trim())) {
+      throw new Refused("declined", "Nothing was signed.");
+    }
+  }
+
+  present({ json, text, exit = 0 }: Result): void {
+    this.exit = exit;
+    const asJson = this.options().json || text === undefined;
+    this.terminal.out(`${asJson ? JSON.stringify(json) : printable([text].flat().join("\n"))}\n`);
+  }
+}

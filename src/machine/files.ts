@@ -1,0 +1,34 @@
+import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { messageOf, Unusable } from "./errors.ts";
+
+export const MIB = 1024 * 1024;
+
+/** UTF-8 bytes as text with no byte order mark and with Unix line ends. */
+export function toText(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
+}
+
+/** Reads a file that a person saved. `name` is what errors call it. */
+export function readText(path: string, limit: number, name: string = path): string {
+  let bytes: Buffer | undefined;
+  try {
+    if (statSync(path).size <= limit) bytes = readFileSync(path);
+  } catch (error) {
+    throw new Unusable("unreadable-file", `Cannot read ${name}: ${messageOf(error)}`);
+  }
+  if (!bytes) throw new Unusable("too-large", `${name} is larger than the limit of ${limit / MIB} MiB.`);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes).replaceAll("\r\n", "\n");
+  } catch {
+    throw new Unusable("not-utf8", `${name} is not UTF-8 text. Save it as UTF-8.`);
+  }
+}
+
+/** Readers see the old content or the new, even if this process is killed. */
+export function writeWhole(path: string, content: string | Uint8Array): void {
+  mkdirSync(dirname(path), { recursive: true });
+  const scratch = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
+  writeFileSync(scratch, content);
+  renameSync(scratch, path);
+}

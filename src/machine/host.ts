@@ -1,0 +1,22 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** What an operation needs from the process around it. Passed in, so that one process can serve many. */
+export interface Host {
+  readonly env: Environment;
+  readonly cwd: string;
+  now(): Date;
+  /** Tells the user something that is not the result. */
+  notice(text: string): void;
+}
+
+/** The per-user folder for pins, caches and locks. */
+export function homeOf({ env, cwd }: Host): string {
+  if (env.REMIT_HOME) return resolve(cwd, env.REMIT_HOME);
+  const user = env.HOME ?? homedir();
+  if (process.platform === "win32") return join(env.LOCALAPPDATA ?? user, "remit");
+  if (process.platform === "darwin") return join(user, "Library", "Application Support", "remit");
+  return join(env.XDG_STATE_HOME || join(user, ".local", "state"), "remit");
+}

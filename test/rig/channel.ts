@@ -1,0 +1,121 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { stringify } from "smol-toml";
+import { openChannel } from "../../src/authority/open.ts";
+import { runRemit, spawnRemit } from "./cli.ts";
+import { git, isolated, scratch, writeFiles } from "./scratch.ts";
+
+export function makeKey(directory, name, ...options) {
+  const file = join(directory, `${name}.key`);
+  execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-C", name, ...options, "-f", file]);
+  return { file, public: readFileSync(`${file}.pub`, "utf8").split(" ").slice(0, 2).join(" ") };
+}
+
+/** An instruction file. It is active, for Atlas and Scout, unless `fields` say otherwise. */
+export function instruction(id, fields = {}, body = "Do the work well.") {
+  const approval = fields.status === "draft" ? ["", ""] : ["dana", "2026-01-05"];
+  const all = {
+    id,
+    status: "active",
+    version: 1,
+    owner: "dana",
+    applies_to: ["atlas", "scout"],
+    approved_by: approval[0],
+    approved_on: approval[1],
+    supersedes: "",
+    ...fields,
+  };
+  const lines = Object.entries(all).map(([key, value]) =>
+    `${key}: ${Array.isArray(value) ? `[${value.join(", ")}]` : value}`.trimEnd(),
+  );
+  return `---\n${lines.join("\n")}\n---\n\n${body}\n`;
+}
+
+const CAST = {
+  dana: { name: "Dana", kind: "human", roles: ["approver"], signs: true },
+  atlas: { name: "Atlas", kind: "agent", roles: ["steward"], tier: "standard" },
+  scout: { name: "Scout", kind: "agent", tier: "restricted" },
+};
+
+const FILES = {
+  "shared/RULES.md": instruction("RULES", { allows: ["notes.write"], denies: ["deploy:production"] }),
+  "playbooks/deploy.md": instruction("PB-DEPLOY", { applies_to: ["atlas"], allows: ["deploy:staging"] }),
+  "participants/atlas/BRIEF.md": "# Atlas\n",
+  "participants/scout/BRIEF.md": "# Scout\n",
+};
+
+/**
+ * A real repository on the local forge, with Dana (approver), Atlas (steward) and Scout (restricted).
+ * `cast` adds participants or manifest keys to theirs; `signs: true` makes and lists a key.
+ */
+export async function makeChannel({ sealed = true, manifest = {}, cast = {}, files = {}, folder = "" } = {}) {
+  const home = scratch();
+  const dir = join(home, "repository");
+  const keys = {};
+  const participant = Object.keys({ ...CAST, ...cast }).map((id) => {
+    const { signs, ...entry } = { ...CAST[id], ...cast[id] };
+    if (signs) keys[id] = makeKey(home, id, ...(signs === true ? [] : signs));
+    return { id, ...entry, ...(signs && { keys: [keys[id].public] }) };
+  });
+  const settings = { protocol: "0.1", name: "test", repository: "example/test", timezone: "UTC" };
+  const toml = stringify({
+    ...{ ...settings, identity: "shared", profile: "governed", forge: "local" },
+    ...manifest,
+    participant,
+  });
+
+  const rig = {
+    home,
+    dir,
+    keys,
+    env: isolated(home),
+    /** Set it to stop the clock at a time. */
+    time: null,
+    now: () => (rig.time ? new Date(rig.time) : new Date()),
+    git: (...args) => git(dir, ...args),
+    read: (path) => readFileSync(join(dir, folder, path), "utf8"),
+    write: (written) => writeFiles(join(dir, folder), written),
+    /** Commits with plain git, as any agent can. */
+    commit(written = {}, subject = "atlas: change") {
+      rig.write(written);
+      rig.git("add", "-A");
+      rig.git("commit", "-q", "--allow-empty", "-m", subject);
+      return rig.git("rev-parse", "HEAD");
+    },
+    envOf: (id) => ({ ...rig.env, REMIT_AS: id, ...(keys[id] && { REMIT_KEY: keys[id].file }) }),
+    /** `as("atlas")("inbox")` runs a command with --json, and with that participant's key if any. */
+    as:
+      (id, { env = {}, json = true, ...options } = {}) =>
+      (...args) =>
+        runRemit([...(json ? ["--json"] : []), ...args], {
+          cwd: dir,
+          env: { ...rig.envOf(id), ...env },
+          now: rig.now,
+          ...options,
+        }),
+    /** The same, as a process of its own. */
+    spawnAs:
+      (id, options = {}) =>
+      (...args) =>
+        spawnRemit(["--json", ...args], { cwd: dir, env: rig.envOf(id), ...options }),
+    open: () => openChannel({ env: rig.env, cwd: dir, now: rig.now, notice: () => {} }, dir),
+    /** The forge itself, for writing what Remit would refuse to. */
+    async forge(id = "atlas") {
+      const channel = await rig.open();
+      return channel.forge(channel.manifest.participants.find((entry) => entry.id === id));
+    },
+  };
+
+  mkdirSync(dir);
+  rig.git("init", "-q", "-b", "main");
+  rig.commit({ "channel.toml": toml, ...FILES, ...files }, "dana: start the channel");
+  if (sealed) {
+    const approvers = participant.filter(({ roles }) => roles?.includes("approver"));
+    for (const { id } of manifest.approval === "all" ? approvers : approvers.slice(0, 1)) {
+      const { code, stdout } = await rig.as(id)("approve", "--all", "--yes");
+      if (code !== 0 && code !== 3) throw new Error(`the first seal failed: ${stdout}`);
+    }
+  }
+  return rig;
+}

@@ -1,0 +1,61 @@
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { main } from "../../src/cli/main.ts";
+
+export const BIN = join(import.meta.dirname, "../../dist/remit.cjs");
+
+function outcome(code, stdout, stderr) {
+  return {
+    code,
+    stdout,
+    stderr,
+    get json() {
+      return JSON.parse(stdout);
+    },
+  };
+}
+
+/** Runs the command line in this process. `typed` are the answers of a person at a terminal. */
+export async function runRemit(args, { cwd, env, now = () => new Date(), stdin = "", typed = undefined }) {
+  let stdout = "";
+  let stderr = "";
+  const code = await main(args.map(String), {
+    cwd,
+    env,
+    now,
+    out: (text) => {
+      stdout += text;
+    },
+    err: (text) => {
+      stderr += text;
+    },
+    input: () => Readable.from([Buffer.from(stdin)]),
+    prompt:
+      typed &&
+      (async (question) => {
+        stderr += question;
+        if (typed.length === 0) throw new Error(`nobody answers: ${question}`);
+        return typed.shift();
+      }),
+  });
+  return outcome(code, stdout, stderr);
+}
+
+/** Runs the built program as a process of its own, for races. `killAfter` is in milliseconds. */
+export function spawnRemit(args, { cwd, env, killAfter = undefined }) {
+  const child = spawn(process.execPath, [BIN, ...args.map(String)], { cwd, env, detached: true });
+  const printed = { stdout: "", stderr: "" };
+  for (const stream of ["stdout", "stderr"]) {
+    child[stream].setEncoding("utf8").on("data", (text) => {
+      printed[stream] += text;
+    });
+  }
+  child.stdin.end();
+  // The whole group dies, so that git is cut off in mid-step too.
+  const timer = killAfter && setTimeout(() => process.kill(-child.pid, "SIGKILL"), killAfter);
+  child.on("exit", () => clearTimeout(timer));
+  return new Promise((resolve) => {
+    child.on("close", (code) => resolve(outcome(code, printed.stdout, printed.stderr)));
+  });
+}

@@ -1,0 +1,42 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { onTestFinished } from "vitest";
+
+/** Real files of the conventions that Remit speaks. They are not part of the project and may be absent. */
+export const SAMPLES = join(import.meta.dirname, "../../../shared/samples");
+
+/** A folder that is removed when the test ends. */
+export function scratch() {
+  const directory = realpathSync(mkdtempSync(join(tmpdir(), "remit-test-")));
+  onTestFinished(() => rmSync(directory, { recursive: true, force: true, maxRetries: 3 }));
+  return directory;
+}
+
+/** Nothing of the developer's own set-up, and no forge but a closed port on this machine. */
+export function isolated(home) {
+  return {
+    PATH: process.env.PATH,
+    HOME: home,
+    REMIT_HOME: join(home, "remit"),
+    GIT_CONFIG_NOSYSTEM: "1",
+    GIT_AUTHOR_NAME: "Someone",
+    GIT_AUTHOR_EMAIL: "someone@example.test",
+    GIT_COMMITTER_NAME: "Someone",
+    GIT_COMMITTER_EMAIL: "someone@example.test",
+    GITHUB_API_URL: "http://127.0.0.1:9",
+    GITEA_URL: "http://127.0.0.1:9",
+  };
+}
+
+export function git(cwd, ...args) {
+  return execFileSync("git", args, { cwd, env: isolated(cwd), encoding: "utf8", stdio: "pipe" }).trim();
+}
+
+export function writeFiles(directory, files) {
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(directory, path)), { recursive: true });
+    writeFileSync(join(directory, path), content);
+  }
+}
