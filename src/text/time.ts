@@ -1,0 +1,91 @@
+import { Unusable } from "../machine/errors.ts";
+
+const UNITS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+const DURATION = /^(\d{1,9}(?:\.\d{1,9})?) ?([smhdw])$/;
+const ISO_TIME =
+  /^(\d{4}-\d\d-\d\d)(?:[T ]((?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,9})?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/i;
+
+/** Whether this is a day of the calendar, written as YYYY-MM-DD. */
+export function isDate(text: string): boolean {
+  if (!/^\d{4}-\d\d-\d\d$/.test(text)) return false;
+  const time = new Date(text);
+  return !Number.isNaN(time.getTime()) && time.toISOString().startsWith(text);
+}
+
+/** Whether this machine knows the IANA zone. Newer runtimes also take a bare offset, which is no zone. */
+export function isZone(name: string): boolean {
+  if (!/^[a-z]/i.test(name)) return false;
+  try {
+    clockIn(name, new Date(0));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** YYYY-MM-DD */
+export function dateIn(zone: string, time: Date): string {
+  return clockIn(zone, time).slice(0, 10);
+}
+
+/** YYYY-MM-DD HH:MM Zone */
+export function stampIn(zone: string, time: Date): string {
+  return `${clockIn(zone, time)} ${zone}`;
+}
+
+/** Whether the whole of that day is over in the zone. */
+export function isPast(date: string, zone: string, now: Date): boolean {
+  return plainlyAfter(Date.parse(date) + UNITS.d, now) ?? dateIn(zone, now) > date;
+}
+
+/** Whether that day has begun in the zone. */
+export function hasCome(date: string, zone: string, now: Date): boolean {
+  return plainlyAfter(Date.parse(date), now) ?? dateIn(zone, now) >= date;
+}
+
+/** Milliseconds. */
+export function parseDuration(text: string): number {
+  const [, amount, unit] = DURATION.exec(text.trim().toLowerCase()) ?? [];
+  if (unit) return Math.round(Number(amount) * UNITS[unit as keyof typeof UNITS]);
+  throw new Unusable("bad-duration", `"${text}" is not a length of time. Write it like 90s, 15m, 3h or 2d.`);
+}
+
+/** An ISO date or time. With no offset it is UTC, so that every machine reads the same moment. */
+export function parseTime(text: string): Date {
+  const time = timeOf(text);
+  if (time) return time;
+  throw new Unusable("bad-time", `"${text}" is not a time. Write it like 2026-03-01 or 2026-03-01T14:30Z.`);
+}
+
+/** As `parseTime`, but null if it is not one. */
+export function timeOf(text: string): Date | null {
+  const [, date = "", clock = "00:00", offset = "Z"] = ISO_TIME.exec(text.trim()) ?? [];
+  const time = new Date(`${date}T${clock}${offset.toUpperCase()}`);
+  return isDate(date) && !Number.isNaN(time.getTime()) ? time : null;
+}
+
+/** Zones lie from UTC-12 to UTC+14. Null if they disagree on whether this UTC midnight has passed. */
+function plainlyAfter(midnight: number, now: Date): boolean | null {
+  const hours = (now.getTime() - midnight) / UNITS.h;
+  return hours >= -14 && hours < 12 ? null : hours >= 12;
+}
+
+/** YYYY-MM-DD HH:MM. The first use of Intl costs most of a process's start, so UTC does without it. */
+function clockIn(zone: string, time: Date): string {
+  if (zone === "UTC" || zone === "Etc/UTC") return time.toISOString().slice(0, 16).replace("T", " ");
+  const parts = formatIn(zone).formatToParts(time);
+  const { year, month, day, hour, minute } = Object.fromEntries(
+    parts.map(({ type, value }) => [type, value]),
+  );
+  return `${year}-${month}-${day} ${hour}:${minute}`;
+}
+
+function formatIn(timeZone: string): Intl.DateTimeFormat {
+  const two = "2-digit";
+  try {
+    const fields = { year: "numeric", month: two, day: two, hour: two, minute: two } as const;
+    return new Intl.DateTimeFormat("en-US", { timeZone, hourCycle: "h23", ...fields });
+  } catch {
+    throw new Unusable("unknown-zone", `"${timeZone}" is not a time zone. Use a name like Europe/London.`);
+  }
+}
