@@ -13,3 +13,8 @@ export function describeProblem({ file, line, message }: Problem): string {
 export function errorsIn(problems: Problem[]): Problem[] {
   return problems.filter(({ severity }) => severity === "error");
 }
+
+/** Orders the problems of one file, those about the whole of it first. */
+export function byLine(a: Problem, b: Problem): number {
+  return (a.line ?? 0) - (b.line ?? 0);
+}

@@ -1,0 +1,208 @@
+import { MIB } from "../machine/files.ts";
+import { isDate } from "../text/time.ts";
+import { type Field, type FrontMatter, linesOf, readFrontMatter } from "./front-matter.ts";
+import { entryFault } from "./grant.ts";
+import { approversOf, findParticipant, type Manifest } from "./manifest.ts";
+import { byLine, errorsIn, type Problem } from "./problem.ts";
+import { likelyWord, quoted, suggestion } from "./spelling.ts";
+
+export const RULES = "shared/RULES.md";
+export const INSTRUCTION_FOLDERS = ["shared", "playbooks"];
+export const FILE_LIMIT = MIB;
+
+export interface Instruction {
+  path: string;
+  id: string;
+  status: "draft" | "active" | "retired";
+  version: number;
+  owner: string;
+  appliesTo: string[];
+  approvedBy: string[];
+  approvedOn: string | null;
+  supersedes: string | null;
+  allows: string[];
+  denies: string[];
+  /** The first heading, or "". */
+  title: string;
+}
+
+const STATUSES = ["draft", "active", "retired"] as const;
+const REQUIRED = ["id", "status", "version", "owner", "applies_to"];
+const KEYS = [...REQUIRED, "approved_by", "approved_on", "supersedes", "allows", "denies"];
+
+const WORDS_FOR_DENY =
+  /den[yi]|disallow|not.?allow|forbid|prohibit|refuse|reject|restrict|block|^ban|never|cannot|(must|may|do).?not|except|exclude/i;
+/** Punctuation from a mistyped list or another glob syntax. Taken literally, it would match nothing. */
+const STRAY_MARK = /["“”‘’`;，；、{}[\]]|:'|'$/;
+
+export function isInstructionPath(path: string): boolean {
+  const [folder = "", name = "", ...deeper] = path.split("/");
+  const named = /^[^.].*\.md$/.test(name) && name.toLowerCase() !== "readme.md";
+  return named && deeper.length === 0 && INSTRUCTION_FOLDERS.includes(folder);
+}
+
+/** Syntax alone. Whatever could drop a deny unnoticed is an error, never a warning. */
+export function readInstruction(
+  path: string,
+  text: string,
+): { instruction: Instruction | null; problems: Problem[] } {
+  const problems: Problem[] = [];
+  const error = (line: number | null, message: string): void => {
+    problems.push({ severity: "error", file: path, line, message });
+  };
+  if (Buffer.byteLength(text) > FILE_LIMIT) {
+    error(null, "It is larger than the limit of 1 MiB.");
+    return { instruction: null, problems };
+  }
+  const matter = readFrontMatter(text);
+  const { fields } = matter;
+  for (const { line, message } of matter.faults) error(line, message);
+  if (matter.end === 0) return { instruction: null, problems };
+
+  for (const key of REQUIRED) {
+    if (!fields.has(key)) error(1, `The front matter lacks ${key}.`);
+  }
+  for (const [key, field] of fields) {
+    if (!KEYS.includes(key)) problems.push({ file: path, line: field.line, ...unknownKey(key, field) });
+  }
+  const prose = proseOf(text, matter);
+  for (const { line } of prose.filter((row) => /^denies:\s*(\[|\S*$)/i.test(row.text))) {
+    error(line, "This denies is below the front matter, where it forbids nothing. Move it up, or fence it.");
+  }
+
+  const scalar = (key: string, pattern: RegExp, wanted: string): string => {
+    const field = fields.get(key);
+    if (!field) return "";
+    if (field.scalar !== null && pattern.test(field.scalar)) return field.scalar;
+    error(
+      field.line,
+      `${key} must be ${wanted}, not ${field.scalar === null ? "a list" : quoted(field.scalar)}.`,
+    );
+    return "";
+  };
+  const ids = (key: string): string[] => [...new Set(fields.get(key)?.items.map((item) => asId(item.text)))];
+  const grants = (key: string): string[] =>
+    (fields.get(key)?.items ?? []).map(({ text: entry, line }) => {
+      const fault =
+        entryFault(entry) ?? (STRAY_MARK.test(entry) && "it has a stray quote, bracket or separator");
+      if (fault) error(line, `${key} cannot hold ${quoted(entry)}: ${fault}. Write [action, action:target].`);
+      return entry;
+    });
+
+  const status = scalar("status", /^(draft|active|retired)$/i, "draft, active or retired").toLowerCase();
+  const instruction: Instruction = {
+    path,
+    id: scalar("id", /^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,99}$/u, "one word such as PB-001"),
+    status: STATUSES.find((known) => known === status) ?? "draft",
+    version: Number(scalar("version", /^0*[1-9]\d{0,8}$/, "a whole number from 1")),
+    owner: asId(scalar("owner", /./, "a participant's id")),
+    appliesTo: ids("applies_to"),
+    approvedBy: ids("approved_by"),
+    approvedOn: scalar("approved_on", /^/, "one date") || null,
+    supersedes: scalar("supersedes", /^/, "one ID@version") || null,
+    allows: grants("allows"),
+    denies: grants("denies"),
+    title: prose.find((row) => /^#{1,6}\s/.test(row.text))?.text.replace(/^#+\s+/, "") ?? "",
+  };
+  return { instruction: errorsIn(problems).length > 0 ? null : instruction, problems: problems.sort(byLine) };
+}
+
+/** What the front matter claims. In a sealed channel only a seal makes it true. */
+export function isApproved(instruction: Instruction, manifest: Manifest): boolean {
+  const { status, approvedOn } = instruction;
+  const dated = approvedOn !== null && isDate(approvedOn);
+  return status === "active" && dated && awaitedApprovers(instruction, manifest).length === 0;
+}
+
+/** The file against the manifest: the people that it names, and its approval fields. */
+export function checkInstruction(instruction: Instruction, manifest: Manifest, text: string): Problem[] {
+  const { path, id, status, version, owner, appliesTo, approvedBy, approvedOn, supersedes } = instruction;
+  const { fields } = readFrontMatter(text);
+  const problems: Problem[] = [];
+  const report = (key: string, message: string, severity: Problem["severity"] = "error"): void => {
+    problems.push({
+      severity,
+      file: path,
+      line: (fields.get(key) ?? fields.get("status"))?.line ?? null,
+      message,
+    });
+  };
+
+  const everyone = manifest.participants.map((participant) => participant.id);
+  for (const [key, named] of Object.entries({ owner: [owner], applies_to: appliesTo })) {
+    for (const stranger of named.filter((written) => !everyone.includes(written)).slice(0, 20)) {
+      const advice = suggestion(findParticipant(manifest, stranger)?.id ?? stranger, everyone);
+      report(key, `${key} names ${quoted(stranger)}, which is not a participant's id.${advice}`);
+    }
+  }
+  if (appliesTo.length === 0) {
+    const severity = instruction.denies.length > 0 ? "error" : "warning";
+    report("applies_to", "applies_to is empty, so this file binds nobody. List participants' ids.", severity);
+  }
+
+  const approvers = approversOf(manifest).map((approver) => approver.id);
+  for (const stranger of approvedBy.filter((written) => !approvers.includes(written))) {
+    report("approved_by", `approved_by names ${quoted(stranger)}, who is not an approver.`);
+  }
+  if (approvedOn !== null && !isDate(approvedOn)) {
+    report("approved_on", `approved_on must be a date written YYYY-MM-DD, not ${quoted(approvedOn)}.`);
+  }
+  if (status === "active") {
+    const awaited = awaitedApprovers(instruction, manifest).join(
+      manifest.approval === "all" ? " and " : " or ",
+    );
+    const advice = "Set status: draft until it is approved.";
+    if (awaited) report("approved_by", `It is active without the approval of ${awaited}. ${advice}`);
+    if (approvedOn === null) report("approved_on", `It is active with no approved_on date. ${advice}`);
+  }
+  if (status === "draft") {
+    // Where all must approve, the protocol has each add their id while the file is still a draft.
+    const gathering = manifest.approval === "all";
+    if (approvedBy.length > 0 && !gathering) report("approved_by", "A draft has no approved_by. Empty it.");
+    if (approvedOn !== null) report("approved_on", "A draft has no approved_on. Empty it.");
+  }
+
+  if (supersedes !== null) {
+    const [, earlierId, earlierVersion] = /^([^\s@]+)@(\d+)$/.exec(supersedes) ?? [];
+    if (earlierId === undefined) {
+      report("supersedes", `supersedes must be ID@version or empty, not ${quoted(supersedes)}.`);
+    } else if (earlierId === id && Number(earlierVersion) >= version) {
+      report("supersedes", `Version ${version} cannot supersede ${supersedes}. Raise version.`);
+    }
+  }
+  return problems.sort(byLine);
+}
+
+function awaitedApprovers({ approvedBy }: Instruction, manifest: Manifest): string[] {
+  const approvers = approversOf(manifest).map(({ id }) => id);
+  const absent = approvers.filter((id) => !approvedBy.includes(id));
+  return manifest.approval === "any" && absent.length < approvers.length ? [] : absent;
+}
+
+function asId(written: string): string {
+  return written.replace(/^@/, "").toLowerCase();
+}
+
+function unknownKey(key: string, { scalar, items }: Field): Pick<Problem, "severity" | "message"> {
+  const likely = likelyWord(key, KEYS);
+  const holdsGrants = scalar === null && items.some(({ text }) => /^[a-z*][\w.*-]*:(?!\/\/)\S/i.test(text));
+  if (likely === "denies" || (!likely && (WORDS_FOR_DENY.test(key) || holdsGrants))) {
+    const message = `${quoted(key)} is not a known key, so it forbids nothing. Did you mean "denies"?`;
+    return { severity: "error", message };
+  }
+  const message = `${quoted(key)} is not a known key, and has no effect.${suggestion(key, KEYS)}`;
+  return { severity: "warning", message };
+}
+
+/** The body's lines outside code fences. */
+function proseOf(text: string, { end }: FrontMatter): { text: string; line: number }[] {
+  let fence: string | undefined;
+  return linesOf(text).flatMap((line, index) => {
+    if (index < end) return [];
+    const mark = /^ {0,3}(`{3,}|~{3,})/.exec(line)?.[1];
+    if (fence === undefined && mark === undefined) return { text: line.trimEnd(), line: index + 1 };
+    if (fence === undefined) fence = mark;
+    else if (mark?.startsWith(fence)) fence = undefined;
+    return [];
+  });
+}

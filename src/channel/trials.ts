@@ -1,0 +1,80 @@
+import { isDate } from "../text/time.ts";
+import type { Ledger } from "./ledger.ts";
+import { findParticipant, MANIFEST, type Manifest } from "./manifest.ts";
+import { can, OPERATIONS } from "./participant.ts";
+import type { Problem } from "./problem.ts";
+import { quoted } from "./spelling.ts";
+
+export const TRIALS = "ledgers/capability-trials.csv";
+
+const COLUMNS = [
+  "date",
+  "participant",
+  "capability",
+  "test",
+  "result",
+  "evidence",
+  "observed_by",
+  "notes",
+] as const;
+const RESULTS = ["PASS", "PARTIAL", "FAIL", "CLAIMED"];
+
+type Trial = Record<(typeof COLUMNS)[number], string> & { line: number };
+
+/** `former` are the ids of those who have left: their rows can never be taken out. */
+export function checkTrials({ header, rows }: Ledger, manifest: Manifest, former: string[]): Problem[] {
+  const names = header.cells.map((cell) => cell.toLowerCase().replace(/[ -]/g, "_"));
+  const unclear = COLUMNS.filter((column) => names.filter((name) => name === column).length !== 1);
+  if (unclear.length > 0) {
+    const message = `The header lacks or repeats ${unclear.join(", ")}. It needs: ${COLUMNS.join(",")}`;
+    return [{ severity: "error", file: TRIALS, line: header.line, message }];
+  }
+
+  const idOf = (written: string): string | undefined =>
+    findParticipant(manifest, written)?.id ?? former.find((id) => id === written.toLowerCase());
+  const problems: Problem[] = [];
+  const latest = new Map<string, Trial>();
+  for (const { line, cells } of rows) {
+    const values = Object.fromEntries(COLUMNS.map((column) => [column, cells[names.indexOf(column)] ?? ""]));
+    const trial = { ...values, result: values.result?.toUpperCase(), line } as Trial;
+    const faults = [...faultsOf(trial, idOf)];
+    for (const message of faults) problems.push({ severity: "error", file: TRIALS, line, message });
+    if (faults.length === 0 && (trial.result === "PASS" || trial.result === "FAIL")) {
+      latest.set(`${idOf(trial.participant)} ${trial.capability}`, trial);
+    }
+  }
+  return [...problems, ...driftOf(latest, manifest)];
+}
+
+function* faultsOf(trial: Trial, idOf: (written: string) => string | undefined): Generator<string> {
+  if (!isDate(trial.date)) yield `date must be written YYYY-MM-DD, not ${quoted(trial.date)}.`;
+  if (!RESULTS.includes(trial.result)) {
+    yield `result must be one of ${RESULTS.join(", ")}, not ${quoted(trial.result)}.`;
+  }
+  for (const column of ["participant", "capability", "evidence"] as const) {
+    if (trial[column] === "") yield `${column} is required.`;
+  }
+  for (const column of ["participant", "observed_by"] as const) {
+    if (trial[column] === "" || idOf(trial[column])) continue;
+    yield `${column} names ${quoted(trial[column])}, who is not a participant. ` +
+      "For someone who has left, keep their folder under participants/.";
+  }
+  const observer = idOf(trial.observed_by);
+  const unobserved = trial.observed_by === "" || (observer && observer === idOf(trial.participant));
+  if (trial.result === "PASS" && unobserved) {
+    yield "A PASS needs another participant in observed_by. What one says of oneself is CLAIMED.";
+  }
+}
+
+/** Where a participant's `cannot` has not followed the latest trial of an operation. */
+function* driftOf(latest: Map<string, Trial>, manifest: Manifest): Generator<Problem> {
+  for (const participant of manifest.participants) {
+    for (const operation of OPERATIONS) {
+      const trial = latest.get(`${participant.id} ${operation}`);
+      if (!trial || (trial.result === "PASS") === can(participant, operation)) continue;
+      const advice = `${trial.result === "PASS" ? "Remove it from" : "Add it to"} their cannot in ${MANIFEST}.`;
+      const message = `The latest trial of ${operation} for ${participant.id} is a ${trial.result}. ${advice}`;
+      yield { severity: "warning", file: TRIALS, line: trial.line, message };
+    }
+  }
+}
