@@ -1,0 +1,111 @@
+import { type Database, openDatabase, transaction } from "../machine/database.ts";
+import type { Catalogue, Label, Shelf, Thread, Threads } from "./forge.ts";
+import { type Revised, SHELF_TABLES, Shelves } from "./shelves.ts";
+
+/**
+ * A thread is one JSON value, so every character survives and no write can leave part of one. Each
+ * write gives its thread the next `revision`, which is how the shelves know what is new to them.
+ */
+const TABLES = `
+  CREATE TABLE threads (number INTEGER PRIMARY KEY, revision INTEGER NOT NULL UNIQUE, thread TEXT NOT NULL);
+  CREATE TABLE pulls (
+    number INTEGER PRIMARY KEY, head TEXT NOT NULL, base TEXT NOT NULL, tip TEXT NOT NULL,
+    merged INTEGER NOT NULL
+  );
+  CREATE INDEX pulls_by_head ON pulls (head);
+  CREATE TABLE labels (folded TEXT PRIMARY KEY, label TEXT NOT NULL) WITHOUT ROWID;
+  ${SHELF_TABLES}`;
+
+/** What a pull request has beyond its thread. */
+export interface StoredPull {
+  number: number;
+  head: string;
+  base: string;
+  /** The last commit seen at the tip of `head`. */
+  tip: string;
+  merged: boolean;
+}
+
+/** Label names are the same whatever their case. */
+export function folded(label: string): string {
+  return label.toLowerCase();
+}
+
+/** Threads in SQLite: the local forge's only copy, or a disposable mirror of a remote forge. */
+export class ThreadStore implements Threads {
+  private readonly database: Database;
+  private readonly shelves: Shelves;
+
+  constructor(path: string, { disposable }: { disposable: boolean }) {
+    this.database = openDatabase(path, { version: 1, sql: TABLES, disposable });
+    this.shelves = new Shelves(this.database, (revision, limit) => this.revisedSince(revision, limit));
+  }
+
+  get(number: number): Thread | null {
+    const row = this.database.prepare("SELECT thread FROM threads WHERE number = ?").get(number);
+    return row ? JSON.parse(row.thread) : null;
+  }
+
+  shelf(catalogue: Catalogue, shelf: string, limit?: number): Shelf {
+    return this.shelves.read(catalogue, shelf, limit);
+  }
+
+  /** Every `put` belongs inside this. All of the work is stored, or none of it. */
+  write<T>(work: () => T): T {
+    return transaction(this.database, work);
+  }
+
+  nextNumber(): number {
+    return this.database.prepare("SELECT coalesce(max(number), 0) + 1 AS next FROM threads").get().next;
+  }
+
+  /** Adds these threads, or replaces those of the same numbers. */
+  put(threads: Thread[]): void {
+    const upsert = this.database.prepare(`
+      INSERT INTO threads VALUES (?, (SELECT coalesce(max(revision), 0) + 1 FROM threads), ?)
+      ON CONFLICT (number) DO UPDATE SET revision = excluded.revision, thread = excluded.thread`);
+    const dropPull = this.database.prepare("DELETE FROM pulls WHERE number = ?");
+    for (const thread of threads) {
+      upsert.run(thread.number, JSON.stringify(thread));
+      if (thread.kind === "issue") dropPull.run(thread.number);
+    }
+  }
+
+  pull(number: number): StoredPull | null {
+    const row = this.database.prepare("SELECT * FROM pulls WHERE number = ?").get(number);
+    return row ? { ...row, merged: row.merged === 1 } : null;
+  }
+
+  /** The numbers of the pull requests from one branch to another, in any state. */
+  pullsBetween(head: string, base: string): number[] {
+    const rows = this.database
+      .prepare("SELECT number FROM pulls WHERE head = ? AND base = ?")
+      .all(head, base);
+    return rows.map(({ number }) => number);
+  }
+
+  putPull({ number, head, base, tip, merged }: StoredPull): void {
+    this.database.prepare("REPLACE INTO pulls VALUES (?, ?, ?, ?, ?)").run(number, head, base, tip, +merged);
+  }
+
+  label(name: string): Label | null {
+    const row = this.database.prepare("SELECT label FROM labels WHERE folded = ?").get(folded(name));
+    return row ? JSON.parse(row.label) : null;
+  }
+
+  labels(): Label[] {
+    const rows = this.database.prepare("SELECT label FROM labels ORDER BY folded").all();
+    return rows.map(({ label }) => JSON.parse(label));
+  }
+
+  putLabel(label: Label): void {
+    this.database.prepare("REPLACE INTO labels VALUES (?, ?)").run(folded(label.name), JSON.stringify(label));
+  }
+
+  private revisedSince(revision: number, limit: number): Revised[] {
+    return this.database
+      .prepare("SELECT revision, thread FROM threads WHERE revision > ? ORDER BY revision LIMIT ?")
+      .all(revision, limit)
+      .map((row) => ({ revision: row.revision, thread: JSON.parse(row.thread) }));
+  }
+}

@@ -1,0 +1,22 @@
+import type { Channel } from "../authority/channel.ts";
+import { readIssueList } from "../forge/local/gh-issues.ts";
+import { LocalForge } from "../forge/local/local-forge.ts";
+import { Unusable } from "../machine/errors.ts";
+
+/** Loads the output of `gh issue list --json` into the local forge, and returns how many threads it held. */
+export async function importIssues(channel: Channel, json: string): Promise<number> {
+  const { manifest, host } = channel;
+  const forge = manifest.forge === "local" && (await channel.forge());
+  if (!(forge instanceof LocalForge)) {
+    throw new Unusable(
+      "not-local",
+      `This channel keeps its threads on ${manifest.forge}. Import into one that has forge = "local".`,
+    );
+  }
+  const { threads, absent } = readIssueList(json, host.now());
+  await forge.exclusively(async () => forge.load(threads));
+  if (absent.length > 0) {
+    host.notice(`warning: some issues came without ${absent.join(", ")}. Name those in --json to keep them.`);
+  }
+  return threads.length;
+}
