@@ -1,0 +1,52 @@
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { DatabaseSync } from "@photostructure/sqlite";
+import { busy, type Database, isBusy, takeLock } from "./database.ts";
+import { messageOf, Unusable } from "./errors.ts";
+
+const PATIENCE_MS = 60_000;
+const LONGEST_PAUSE_MS = 30;
+
+/**
+ * Runs `work` while no other caller on this machine, in this process or another, runs under the same
+ * path. It is not re-entrant. The lock is the kernel's, taken through SQLite, so it dies with its holder
+ * and nobody has to guess whether it is stale.
+ */
+export async function withLock<T>(
+  path: string,
+  work: () => Promise<T>,
+  patienceMs: number = PATIENCE_MS,
+): Promise<T> {
+  const lock = await acquire(path, Date.now() + patienceMs);
+  try {
+    return await work();
+  } finally {
+    lock.close();
+  }
+}
+
+async function acquire(path: string, deadline: number): Promise<Database> {
+  let lock: Database | undefined;
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    // SQLite's own waiting would block the event loop, and the holder may be in this process.
+    lock = new DatabaseSync(path, { timeout: 0 });
+    for (;;) {
+      try {
+        takeLock(lock);
+        return lock;
+      } catch (error) {
+        if (!isBusy(error) || Date.now() >= deadline) throw error;
+      }
+      await sleep(1 + Math.random() * LONGEST_PAUSE_MS);
+    }
+  } catch (error) {
+    lock?.close();
+    if (isBusy(error)) throw busy(path);
+    throw new Unusable(
+      "bad-lock",
+      `Cannot lock ${path}: ${messageOf(error)}. It should be an empty file in a folder that can be written to.`,
+    );
+  }
+}
