@@ -1,0 +1,55 @@
+import { Unusable } from "../machine/errors.ts";
+import { isRepositoryPath, quotePath } from "./paths.ts";
+import type { Repository } from "./repository.ts";
+
+/** New content by path from the repository's root. Null deletes. */
+export type Changes = Map<string, string | Uint8Array | null>;
+
+export interface CommitDraft {
+  changes: Changes;
+  message: string;
+  author: { id: string; name: string };
+}
+
+/** `fast-import` commits only on a ref. This one is reset before the stream ends, so it is never written. */
+const SCRATCH_REF = "refs/remit/scratch";
+
+/**
+ * Makes a commit object, and touches no ref, index or work tree. A written file replaces whatever
+ * stands in its way, be that a folder at its path or a file in the place of one of its folders.
+ */
+export function makeCommit(repository: Repository, draft: CommitDraft & { parent: string | null }): string {
+  const { parent, changes, message, author } = draft;
+  if (parent !== null && !/^[0-9a-f]{40,64}$/.test(parent))
+    throw new Unusable("git-failed", `${JSON.stringify(parent)} is not the full id of a commit.`);
+  const seconds = Math.floor(repository.host.now().getTime() / 1000);
+  const stream: (string | Uint8Array)[] = [
+    `commit ${SCRATCH_REF}\nmark :1\n`,
+    `committer ${plain(author.name)} <${plain(author.id)}@remit.invalid> ${seconds} +0000\n`,
+    ...data(`${message.replaceAll("\0", "").trimEnd()}\n`),
+    parent === null ? "" : `from ${parent}\n`,
+  ];
+  for (const [path, content] of changes) {
+    if (!isRepositoryPath(path))
+      throw new Unusable("bad-path", `${JSON.stringify(path)} is not a path inside the repository.`);
+    if (content === null) stream.push(`D ${quotePath(path)}\n`);
+  }
+  for (const [path, content] of changes)
+    if (content !== null) stream.push(`M 100644 inline ${quotePath(path)}\n`, ...data(content));
+  stream.push(`\nget-mark :1\nreset ${SCRATCH_REF}\n\ndone\n`);
+
+  const { stdout } = repository.run(["fast-import", "--quiet", "--done"], {
+    input: Buffer.concat(stream.map((part) => Buffer.from(part))),
+    // Otherwise, on macOS and Windows, writing answers/a.json would overwrite answers/A.json.
+    settings: ["core.ignoreCase=false"],
+  });
+  return stdout.toString().trim();
+}
+
+function data(content: string | Uint8Array): (string | Uint8Array)[] {
+  return [`data ${Buffer.byteLength(content)}\n`, content, "\n"];
+}
+
+function plain(text: string): string {
+  return text.replace(/[<>\p{Cc}]+/gu, " ").trim();
+}

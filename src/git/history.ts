@@ -1,0 +1,134 @@
+import { Unusable } from "../machine/errors.ts";
+import { isRegular } from "./paths.ts";
+import type { Repository } from "./repository.ts";
+
+/** What one commit left at one path. Author, time and subject are whatever the committer typed. */
+export interface Change {
+  commit: string;
+  author: string;
+  time: string;
+  subject: string;
+  /** A merge is listed for each path in which it differs from any parent, so it may only have carried it. */
+  merge: boolean;
+  path: string;
+  /** Null if the path was deleted, or is not a regular file. */
+  blob: string | null;
+}
+
+export interface Entry {
+  mode: string;
+  object: string;
+}
+
+/** A side is null where the path is absent. */
+export interface Difference {
+  path: string;
+  before: Entry | null;
+  after: Entry | null;
+}
+
+export interface Step {
+  commit: string;
+  parents: string[];
+  differences: Difference[];
+}
+
+const RAW_DIFF = ["-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none"];
+
+/** `log` is no plumbing command: each of these undoes a setting that would change what it lists. */
+const PLAIN_LOG = ["--root", "--no-show-signature", "--no-color", "--encoding=UTF-8", "-O/dev/null"];
+
+const LAST_SECOND = Date.UTC(9999, 11, 31) / 1000;
+
+/**
+ * Every change at or under `paths` in all of a commit's history, whichever side of a merge it is on.
+ * Newest first: no commit comes before its descendants. `since` leaves out that commit and its ancestors.
+ */
+export function changesTo(repository: Repository, head: string, paths: string[], since?: string): Change[] {
+  const walk = ["--full-history", "--date-order", "--diff-merges=separate", "--end-of-options", head];
+  const range = [...walk, ...(since ? [`^${since}`] : []), "--", ...(paths.includes("") ? [] : paths)];
+  const changes = new Map<string, Change>();
+  for (const { commit, parents, fields, differences } of log(repository, ["%an", "%ct", "%s"], range)) {
+    const [author = "", seconds, subject = ""] = fields;
+    const time = new Date(Math.min(Math.max(Number(seconds) || 0, 0), LAST_SECOND) * 1000).toISOString();
+    const merge = parents.length > 1;
+    for (const { path, after } of differences)
+      changes.set(`${commit} ${path}`, { commit, author, time, subject, merge, path, blob: blobOf(after) });
+  }
+  return [...changes.values()];
+}
+
+/**
+ * The first-parent history of `head`, oldest first, each commit against its first parent. It stops short
+ * of the ancestors of `since`, if the repository has that commit.
+ */
+export function firstParentSteps(repository: Repository, head: string, since?: string): Step[] {
+  const range = since ? [head, "--ignore-missing", `^${since}`] : [head];
+  const steps = log(
+    repository,
+    [],
+    ["--first-parent", "--diff-merges=first-parent", ...range, "--"],
+  ).reverse();
+  const oldest = steps[0];
+  if (repository.shallow && oldest?.parents.length === 0 && hasParent(repository, oldest.commit))
+    throw new Unusable("shallow", 'This clone lacks history that Remit needs. Run "git fetch --unshallow".');
+  return steps;
+}
+
+/** What differs between two commits. A null `from` stands for no files at all. */
+export function differencesBetween(repository: Repository, from: string | null, to: string): Difference[] {
+  const base = from ?? repository.git(["hash-object", "-t", "tree", "--stdin"]);
+  return takeDifferences(recordsOf(repository.git(["diff-tree", ...RAW_DIFF, base, to, "--"])));
+}
+
+export function blobOf(entry: Entry | null): string | null {
+  return entry && isRegular(entry.mode) ? entry.object : null;
+}
+
+/** The commit's own word. At the edge of a shallow clone, `log` shows no parent where there is one. */
+function hasParent(repository: Repository, commit: string): boolean {
+  return /^tree \w+\nparent /.test(repository.git(["cat-file", "commit", commit]));
+}
+
+/** Records are told apart by their place alone, since a subject or a path can look like anything. */
+function log(
+  repository: Repository,
+  placeholders: string[],
+  args: string[],
+): (Step & { fields: string[] })[] {
+  const format = `--format=${["%H", "%P", ...placeholders].join("%x00")}`;
+  const ran = repository.run(["log", format, ...RAW_DIFF, ...PLAIN_LOG, ...args], {
+    settings: ["log.follow=false"],
+  });
+  const records = recordsOf(ran.stdout.toString());
+  const steps = [];
+  while (records.length > 0) {
+    const commit = take(records);
+    const parents = take(records).split(" ").filter(Boolean);
+    const fields = placeholders.map(() => take(records));
+    steps.push({ commit, parents, fields, differences: takeDifferences(records) });
+  }
+  return steps;
+}
+
+/** NUL-ended records as a stack, with the first on top. */
+function recordsOf(output: string): string[] {
+  return output.split("\0").slice(0, -1).reverse();
+}
+
+function take(records: string[]): string {
+  return records.pop() ?? "";
+}
+
+function takeDifferences(records: string[]): Difference[] {
+  const differences: Difference[] = [];
+  while (/^\n?:/.test(records.at(-1) ?? "")) {
+    const [oldMode = "", mode = "", oldObject = "", object = ""] = take(records).trim().slice(1).split(" ");
+    differences.push({ path: take(records), before: entry(oldMode, oldObject), after: entry(mode, object) });
+  }
+  return differences;
+}
+
+function entry(mode: string, object: string): Entry | null {
+  return mode === "000000" ? null : { mode, object };
+}

@@ -1,0 +1,76 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { sha256 } from "../machine/digest.ts";
+import { ForgeFailure } from "../machine/errors.ts";
+import { withLock } from "../machine/lock.ts";
+import type { Advance, Branches } from "./branches.ts";
+import { type CommitDraft, makeCommit } from "./commit.ts";
+import type { Repository } from "./repository.ts";
+
+export interface Landing {
+  outcome: "moved" | "protected" | "unchanged";
+  /** The commit that was made. On a protected branch it is there for a pull request to carry. */
+  commit: string | null;
+}
+
+const ATTEMPTS = 10;
+const FIRST_PAUSE_MS = 10;
+const LONGEST_PAUSE_MS = 1_000;
+
+/** Commits what `build` makes of the branch's newest head. It runs again if another writer gets in first. */
+export function commitToBranch(
+  repository: Repository,
+  branches: Branches,
+  branch: string,
+  build: (head: string | null) => CommitDraft | null,
+): Promise<Landing> {
+  return land(repository, branches, branch, (head) => {
+    const draft = build(head);
+    return draft && makeCommit(repository, { ...draft, parent: head });
+  });
+}
+
+/**
+ * Moves a branch to the commit that `make` builds on its head. The writers of one machine take turns, so
+ * a swap is lost only to another machine or to plain git, and the loser starts again after a random pause.
+ */
+export function land(
+  repository: Repository,
+  branches: Branches,
+  branch: string,
+  make: (head: string | null) => string | null,
+): Promise<Landing> {
+  return withLock(join(branches.lockDirectory, sha256(branch).slice(0, 16)), async () => {
+    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+      if (attempt > 0) await sleep(Math.random() * Math.min(FIRST_PAUSE_MS * 2 ** attempt, LONGEST_PAUSE_MS));
+      await branches.read([branch]);
+      const head = branches.head(branch);
+      const commit = make(head);
+      if (commit === null) return { outcome: "unchanged", commit };
+      const outcome = await advanceOrLook(repository, branches, branch, head, commit);
+      if (outcome !== "lost") return { outcome, commit };
+    }
+    throw new ForgeFailure(
+      "busy",
+      `Other writers moved ${branch} first, ${ATTEMPTS} times running. Try again.`,
+    );
+  });
+}
+
+/** A failure may come after the branch has moved, and then the commit is in its history. */
+async function advanceOrLook(
+  repository: Repository,
+  branches: Branches,
+  branch: string,
+  from: string | null,
+  to: string,
+): Promise<Advance> {
+  try {
+    return await branches.advance(branch, from, to);
+  } catch (error) {
+    await branches.read([branch]);
+    const head = branches.head(branch);
+    if (head !== null && repository.isAncestor(to, head)) return "moved";
+    throw error;
+  }
+}

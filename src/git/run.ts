@@ -1,0 +1,78 @@
+import { spawnSync } from "node:child_process";
+import { devNull } from "node:os";
+import { Unusable } from "../machine/errors.ts";
+import { MIB } from "../machine/files.ts";
+import type { Environment } from "../machine/host.ts";
+
+export interface RunOptions {
+  input?: string | Uint8Array | undefined;
+  /** Exit statuses besides 0 that are answers, not failures. */
+  answers?: number[];
+  /** The most output to take, in bytes. Past it git is stopped, and `TooMuchOutput` is thrown. */
+  limit?: number;
+  /** `key=value`, for this run alone. */
+  settings?: string[];
+}
+
+export interface Ran {
+  status: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+export class TooMuchOutput extends Unusable {}
+
+const OUTPUT_LIMIT = 256 * MIB;
+const TIME_LIMIT_MS = 120_000;
+
+/** Git's other variables choose the repository, index or objects. A hook that calls Remit inherits them. */
+const HARMLESS_VARIABLE =
+  /^GIT_(CONFIG_(NOSYSTEM|SYSTEM|GLOBAL|COUNT|KEY_\d+|VALUE_\d+)|(AUTHOR|COMMITTER|SSL|HTTP|PROXY)_\w+|SSH\w*|ASKPASS|TERMINAL_PROMPT|EXEC_PATH|CEILING_DIRECTORIES|DISCOVERY_ACROSS_FILESYSTEM)$/;
+
+const SETTINGS = [
+  // Anyone can push a replace ref, and before git 2.42 the configuration beats --no-replace-objects.
+  "core.useReplaceRefs=false",
+  // No hook runs with an approver's key at hand.
+  `core.hooksPath=${devNull}`,
+  "core.fsmonitor=",
+  "core.quotePath=false",
+  "color.ui=false",
+];
+
+/** Runs git so that it reports the objects as they are, whatever the user's set-up. */
+export function runGit(directory: string, env: Environment, args: string[], options: RunOptions = {}): Ran {
+  const { input, answers = [], limit = OUTPUT_LIMIT, settings = [] } = options;
+  const overrides = [...SETTINGS, ...settings].flatMap((setting) => ["-c", setting]);
+  const inherited = Object.entries(env).filter(
+    ([name]) => !name.startsWith("GIT_") || HARMLESS_VARIABLE.test(name),
+  );
+  const { error, status, signal, stdout, stderr } = spawnSync(
+    "git",
+    ["-C", directory, "--literal-pathspecs", "--no-optional-locks", ...overrides, ...args],
+    {
+      env: { ...Object.fromEntries(inherited), GIT_GRAFT_FILE: "", LC_ALL: "C" },
+      input: input ?? "",
+      maxBuffer: limit,
+      timeout: TIME_LIMIT_MS,
+      windowsHide: true,
+    },
+  );
+
+  const code = (error as NodeJS.ErrnoException | undefined)?.code;
+  if (code === "ENOENT")
+    throw new Unusable("git-failed", "Cannot find git. Install git 2.31 or later, and put it on the PATH.");
+  if (code === "ENOBUFS")
+    throw new TooMuchOutput(
+      "too-large",
+      `git ${args[0]} gave more than the limit of ${limit / MIB} MiB. Look for a huge commit in ${directory}.`,
+    );
+  // A git that stops before it has read its input breaks the pipe, and its own words say why.
+  if (error && !(code === "EPIPE" && status)) throw gitFailed(args, error.message);
+  if (status === null) throw gitFailed(args, `it was ended by ${signal}`);
+  if (status !== 0 && !answers.includes(status)) throw gitFailed(args, stderr.toString());
+  return { status, stdout, stderr: stderr.toString() };
+}
+
+export function gitFailed(args: string[], cause: string): Unusable {
+  return new Unusable("git-failed", `git ${args[0]} failed: ${cause.trim() || "it gave no reason"}`);
+}

@@ -1,0 +1,139 @@
+import { type Database, isDamage, openDatabase, replaceDatabase, transaction } from "../machine/database.ts";
+import { MIB } from "../machine/files.ts";
+import { blobOf, firstParentSteps, type Step } from "./history.ts";
+import type { Repository } from "./repository.ts";
+import { eachBlob } from "./trees.ts";
+
+export const SLOT_LIMIT = MIB;
+
+const STILL_STANDING = Number.MAX_SAFE_INTEGER;
+
+/**
+ * A line is one first-parent history. It only ever grows at its tip, and a history that was rewritten
+ * starts a new line, so what is read at a position never changes, whoever else uses the file.
+ * A version stands from `position` up to, but not at, `until`. A deletion never stands.
+ */
+const SCHEMA = {
+  version: 1,
+  disposable: true,
+  sql: `
+    CREATE TABLE lines (id INTEGER PRIMARY KEY, branch TEXT NOT NULL);
+    CREATE TABLE commits (
+      line INTEGER NOT NULL, position INTEGER NOT NULL, id TEXT NOT NULL, last_merge INTEGER NOT NULL,
+      PRIMARY KEY (line, position)
+    ) WITHOUT ROWID;
+    CREATE INDEX commits_by_id ON commits (id, line);
+    CREATE TABLE versions (
+      line INTEGER NOT NULL, path TEXT NOT NULL, position INTEGER NOT NULL,
+      until INTEGER NOT NULL, folder TEXT NOT NULL, blob TEXT,
+      PRIMARY KEY (line, path, position)
+    ) WITHOUT ROWID;
+    CREATE INDEX versions_by_folder ON versions (line, folder, until);
+    CREATE TABLE blobs (id TEXT PRIMARY KEY, content BLOB NOT NULL)`,
+} as const;
+
+/** Where a commit is in the cache. It means nothing in another copy of the file. */
+interface Place {
+  line: number;
+  position: number;
+  lastMerge: number;
+}
+
+type Statement = ReturnType<Database["prepare"]>;
+
+/** One slot branch's history, folded into rows so that a read costs the same however long it grows. */
+export class SlotCache {
+  private opened: Database | undefined;
+  private readonly statements = new Map<string, Statement>();
+
+  constructor(
+    private readonly repository: Repository,
+    private readonly branch: string,
+    private readonly file: string,
+  ) {}
+
+  /** Runs a query in which `:line` and `:position` stand for the place of `head`. */
+  select<Row>(head: string, sql: string, parameters: Record<string, string> = {}): Row[] {
+    const query = (): Row[] => {
+      const { line, position } = this.find(head) ?? transaction(this.database, () => this.fold(head));
+      return this.prepared(sql).all({ ...parameters, line, position }) as Row[];
+    };
+    try {
+      return query();
+    } catch (error) {
+      if (!isDamage(error)) throw error;
+      this.close();
+      this.opened = replaceDatabase(this.file, SCHEMA);
+      return query();
+    }
+  }
+
+  /** Frees the file. The next query opens it again. */
+  close(): void {
+    this.statements.clear();
+    this.opened?.close();
+    this.opened = undefined;
+  }
+
+  private get database(): Database {
+    this.opened ??= openDatabase(this.file, SCHEMA);
+    return this.opened;
+  }
+
+  private prepared(sql: string): Statement {
+    const statement = this.statements.get(sql) ?? this.database.prepare(sql);
+    this.statements.set(sql, statement);
+    return statement;
+  }
+
+  private find(commit: string): Place | undefined {
+    return this.prepared("SELECT line, position, last_merge AS lastMerge FROM commits WHERE id = ?").get(
+      commit,
+    );
+  }
+
+  /** Runs under the write lock, so that of many processes that meet a new head only one asks git. */
+  private fold(head: string): Place {
+    const known = this.find(head);
+    if (known) return known;
+
+    const tip: (Place & { id: string }) | undefined = this.prepared(`
+      SELECT id, line, position, last_merge AS lastMerge FROM commits
+      WHERE line = (SELECT max(id) FROM lines WHERE branch = ?) ORDER BY position DESC LIMIT 1`).get(
+      this.branch,
+    );
+    if (tip) {
+      const steps = firstParentSteps(this.repository, head, tip.id);
+      if (steps[0]?.parents[0] === tip.id) return this.append(tip, steps);
+    }
+    const { lastInsertRowid } = this.prepared("INSERT INTO lines (branch) VALUES (?)").run(this.branch);
+    const start = { line: Number(lastInsertRowid), position: 0, lastMerge: 0 };
+    return this.append(start, firstParentSteps(this.repository, head));
+  }
+
+  private append({ line, position, lastMerge }: Place, steps: Step[]): Place {
+    const addCommit = this.prepared("INSERT INTO commits VALUES (?, ?, ?, ?)");
+    const endVersion = this.prepared(`
+      UPDATE versions SET until = min(until, :position) WHERE line = :line AND path = :path
+        AND position = (SELECT max(position) FROM versions WHERE line = :line AND path = :path)`);
+    // A hand-made tree can name one path twice.
+    const addVersion = this.prepared("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?)");
+    const addBlob = this.prepared("INSERT OR IGNORE INTO blobs VALUES (?, ?)");
+
+    const blobs: string[] = [];
+    for (const { commit, parents, differences } of steps) {
+      position++;
+      if (parents.length > 1) lastMerge = position;
+      addCommit.run(line, position, commit, lastMerge);
+      for (const { path, after } of differences) {
+        const blob = blobOf(after);
+        const folder = path.slice(0, Math.max(path.indexOf("/"), 0));
+        endVersion.run({ line, path, position });
+        addVersion.run(line, path, position, after ? STILL_STANDING : position, folder, blob);
+        if (blob) blobs.push(blob);
+      }
+    }
+    for (const [blob, content] of eachBlob(this.repository, blobs, SLOT_LIMIT)) addBlob.run(blob, content);
+    return { line, position, lastMerge };
+  }
+}

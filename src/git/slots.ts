@@ -1,0 +1,99 @@
+import { nonce, sha256 } from "../machine/digest.ts";
+import { Refused, Unusable } from "../machine/errors.ts";
+import { MIB } from "../machine/files.ts";
+import type { Branches } from "./branches.ts";
+import { type CommitDraft, makeCommit } from "./commit.ts";
+import { land } from "./land.ts";
+import type { Repository } from "./repository.ts";
+import { SLOT_LIMIT, SlotCache } from "./slot-cache.ts";
+import readme from "./slot-readme.md?raw";
+import { type SlotView, viewAt } from "./slot-view.ts";
+
+export type { SlotVersion, SlotView } from "./slot-view.ts";
+
+export type SlotWrite = CommitDraft;
+
+export interface SlotBranchOptions {
+  repository: Repository;
+  branches: Branches;
+  name: string;
+  /** Disposable. Branches and processes may share it. */
+  cacheFile: string;
+  /** Throws if the history cannot be trusted. */
+  check(view: SlotView): void;
+  /** Is told of each head that this object wrote. */
+  seen(head: string): void;
+}
+
+const LONGEST_NAME = 100;
+
+/** An orphan branch whose files record what must happen at most once. */
+export class SlotBranch {
+  readonly name: string;
+  private readonly cache: SlotCache;
+
+  constructor(private readonly options: SlotBranchOptions) {
+    this.name = options.name;
+    this.cache = new SlotCache(options.repository, options.name, options.cacheFile);
+  }
+
+  /** The slots at the head that was last read. */
+  view(): SlotView {
+    const view = this.unchecked();
+    this.options.check(view);
+    return view;
+  }
+
+  /** The same, for auditing or mending a history that `check` refuses. */
+  unchecked(): SlotView {
+    return viewAt(this.cache, this.options.branches.head(this.name));
+  }
+
+  /**
+   * Writes what `decide` makes of the newest slots, only if they are still the newest. Otherwise `decide`
+   * runs again, so it must have no effects of its own. The result is that of its last run.
+   */
+  async write<T>(decide: (view: SlotView) => { result: T; write?: SlotWrite }): Promise<T> {
+    const { repository, branches, name, seen } = this.options;
+    let result!: T;
+    const { outcome, commit } = await land(repository, branches, name, (head) => {
+      const decision = decide(this.view());
+      result = decision.result;
+      return decision.write ? this.commit(head, decision.write) : null;
+    });
+    if (outcome === "protected")
+      throw new Refused("protected", `The branch ${name} is protected. Allow plain pushes to it.`);
+    if (commit !== null) seen(commit);
+    return result;
+  }
+
+  /** Frees the cache's file. Views stay usable, and open it again. */
+  close(): void {
+    this.cache.close();
+  }
+
+  private commit(head: string | null, { changes, message, author }: SlotWrite): string {
+    for (const [path, content] of changes)
+      if (content !== null && Buffer.byteLength(content) > SLOT_LIMIT)
+        throw new Unusable(
+          "too-large",
+          `The slot ${path} would be over the limit of ${SLOT_LIMIT / MIB} MiB.`,
+        );
+    const { repository } = this.options;
+    const start = { changes: new Map([["README.md", readme]]), message: `${author.id}: start ${this.name}` };
+    const parent = head ?? makeCommit(repository, { ...start, author, parent: null });
+    // Without the nonce, two writers could make the very same commit, and each take it for its own.
+    return makeCommit(repository, { parent, changes, author, message: `${message}\n\nNonce: ${nonce()}` });
+  }
+}
+
+/**
+ * Where a slot lives. Names are spread over 256 folders, since a commit writes each tree on its path
+ * anew. A name that is not safe in every file system keeps its safe characters and gains its hash, so
+ * that no two names share a path.
+ */
+export function slotPath(folder: string, name: string): string {
+  const hash = sha256(name);
+  const safe = name.slice(0, LONGEST_NAME).replace(/^\.|[^\w.-]/g, "_");
+  return `${folder}/${hash.slice(0, 2)}/${safe === name && name !== "" ? name : `${safe}+${hash}`}.json`;
+}
