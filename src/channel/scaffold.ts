@@ -1,0 +1,96 @@
+import type { ForgeKind } from "../forge/forge.ts";
+import { Unusable } from "../machine/errors.ts";
+import { approversOf, type Manifest, stewardOf } from "./manifest.ts";
+import { PRESETS, type PresetName } from "./presets.ts";
+import { renderMarkdown, renderToml } from "./render.ts";
+import brief from "./templates/brief.md?raw";
+import manifestTemplate from "./templates/channel.toml?raw";
+import commonRules from "./templates/common-rules.md?raw";
+import frontMatter from "./templates/front-matter.md?raw";
+import playbooksReadme from "./templates/playbooks-readme.md?raw";
+import { TRIALS } from "./trials.ts";
+
+const TRIALS_HEADER = "date,participant,capability,test,result,evidence,observed_by,notes\n";
+
+/** What a new channel's manifest is made from. Participants are ids, in any case. */
+export interface Outline {
+  name: string;
+  repository: string | undefined;
+  timezone: string;
+  forge: ForgeKind;
+  preset: PresetName;
+  approvers: string[];
+  agents: string[];
+  steward: string | undefined;
+  /** Public keys, for the approvers in order. */
+  keys: string[];
+}
+
+export interface StarterOptions {
+  preset: PresetName;
+  /** The default branch, where it is known. */
+  branch: string | null;
+  /** The date on which the first approver puts the instructions in force. Without it they are drafts. */
+  approvedOn: string | null;
+}
+
+export function manifestText(outline: Outline): string {
+  const { approvers, agents, keys } = outline;
+  const everyone = [...approvers, ...agents];
+  const steward = (outline.steward ?? agents[0] ?? approvers[0] ?? "").toLowerCase();
+  if (!everyone.some((written) => written.toLowerCase() === steward)) {
+    throw new Unusable(
+      "usage",
+      `The steward, "${steward}", must also be named as an --agent or an --approver.`,
+    );
+  }
+  const participants = everyone.map((written, index) => {
+    const id = written.toLowerCase();
+    const human = index < approvers.length;
+    const key = human ? keys[index] : undefined;
+    return {
+      id,
+      name: written.charAt(0).toUpperCase() + written.slice(1),
+      kind: human ? "human" : "agent",
+      roles: [...(human ? ["approver"] : []), ...(id === steward ? ["steward"] : [])],
+      tier: !human && (id === steward ? "standard" : PRESETS[outline.preset].tier),
+      keys: key ? [key] : [],
+      keyless: human && !key,
+    };
+  });
+  return renderToml(manifestTemplate, { ...outline, participants });
+}
+
+/** The files that a channel starts with and then owns, by path from the channel's folder. */
+export function starterFiles(manifest: Manifest, options: StarterOptions): Map<string, string> {
+  if (manifest.profile === "core") return new Map();
+  const files = starterInstructions(manifest, options);
+  files.set("playbooks/README.md", playbooksReadme);
+  for (const agent of manifest.participants.filter(({ kind }) => kind === "agent")) {
+    files.set(`participants/${agent.id}/BRIEF.md`, renderMarkdown(brief, agent));
+  }
+  if (manifest.profile === "full") files.set(TRIALS, TRIALS_HEADER);
+  return files;
+}
+
+function starterInstructions(
+  manifest: Manifest,
+  { preset, branch, approvedOn }: StarterOptions,
+): Map<string, string> {
+  const agents = manifest.participants.filter(({ kind }) => kind === "agent");
+  const bound = agents.length > 0 ? agents : manifest.participants;
+  // A branch's name may hold what would end the list, or act as a wildcard.
+  const trunks = new Set(["main", ...(branch && /^[\w./-]+$/.test(branch) ? [branch] : [])]);
+  const shared = {
+    status: approvedOn ? "active" : "draft",
+    owner: approversOf(manifest)[0]?.id,
+    approvedOn,
+    trunkPushes: [...trunks].map((trunk) => `git.push:${trunk}`).join(", "),
+  };
+  return new Map(
+    PRESETS[preset].instructions.map(({ path, id, template, stewardOnly }) => {
+      const appliesTo = (stewardOnly ? [stewardOf(manifest)] : bound).map((entry) => entry.id).join(", ");
+      return [path, renderMarkdown(template, { ...shared, id, appliesTo }, { frontMatter, commonRules })];
+    }),
+  );
+}
