@@ -119,13 +119,9 @@ export function checkInstruction(instruction: Instruction, manifest: Manifest, t
   const { path, id, status, version, owner, appliesTo, approvedBy, approvedOn, supersedes } = instruction;
   const { fields } = readFrontMatter(text);
   const problems: Problem[] = [];
-  const report = (key: string, message: string, severity: Problem["severity"] = "error"): void => {
-    problems.push({
-      severity,
-      file: path,
-      line: (fields.get(key) ?? fields.get("status"))?.line ?? null,
-      message,
-    });
+  const report = (key: string, message: string): void => {
+    const line = (fields.get(key) ?? fields.get("status"))?.line ?? null;
+    problems.push({ severity: "error", file: path, line, message });
   };
 
   const everyone = manifest.participants.map((participant) => participant.id);
@@ -136,8 +132,7 @@ export function checkInstruction(instruction: Instruction, manifest: Manifest, t
     }
   }
   if (appliesTo.length === 0) {
-    const severity = instruction.denies.length > 0 ? "error" : "warning";
-    report("applies_to", "applies_to is empty, so this file binds nobody. List participants' ids.", severity);
+    report("applies_to", "applies_to is empty, so this file binds nobody. List participants' ids.");
   }
 
   const approvers = approversOf(manifest).map((approver) => approver.id);

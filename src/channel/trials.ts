@@ -60,9 +60,11 @@ function* faultsOf(trial: Trial, idOf: (written: string) => string | undefined):
       "For someone who has left, keep their folder under participants/.";
   }
   const observer = idOf(trial.observed_by);
-  const unobserved = trial.observed_by === "" || (observer && observer === idOf(trial.participant));
-  if (trial.result === "PASS" && unobserved) {
-    yield "A PASS needs another participant in observed_by. What one says of oneself is CLAIMED.";
+  if (trial.observed_by === "" && trial.result !== "CLAIMED") {
+    yield "observed_by is required, unless the result is CLAIMED.";
+  }
+  if (trial.result === "PASS" && observer && observer === idOf(trial.participant)) {
+    yield "Nobody observes their own PASS. Record it as CLAIMED until another participant has seen it.";
   }
 }
 

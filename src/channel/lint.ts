@@ -1,0 +1,160 @@
+import { basename, posix } from "node:path";
+import { MIB } from "../machine/files.ts";
+import type { Host } from "../machine/host.ts";
+import { readFrontMatter } from "./front-matter.ts";
+import { generatedFiles, standingOf } from "./generated.ts";
+import {
+  checkInstruction,
+  FILE_LIMIT,
+  INSTRUCTION_FOLDERS,
+  isInstructionPath,
+  RULES,
+  readInstruction,
+} from "./instruction.ts";
+import { isLedgerPath, LEDGER_FOLDER, LEDGER_LIMIT, readLedger } from "./ledger.ts";
+import { rewrittenLedgers } from "./lint-history.ts";
+import { findChannelDirectory, NESTED_FOLDER } from "./locate.ts";
+import { MANIFEST, type Manifest } from "./manifest.ts";
+import { byLine, describeProblem, errorsIn, type Problem } from "./problem.ts";
+import { checkManifest, MANIFEST_LIMIT, readManifest } from "./read-manifest.ts";
+import { checkTrials, TRIALS } from "./trials.ts";
+import { WorkTree } from "./work-tree.ts";
+
+const PROBLEMS_PER_FILE = 100;
+/** The generated files repeat much of the manifest. */
+const GENERATED_LIMIT = 8 * MIB;
+
+/**
+ * Every problem in the work tree of the channel at or above `start`. With `base`, also every ledger that
+ * did more than grow since that commit. This checks form alone: what is in force is for the seals to say.
+ */
+export function lint(host: Host, start: string, base?: string): Problem[] {
+  const directory = findChannelDirectory(start);
+  if (!directory) {
+    return [problem("error", MANIFEST, `There is no channel at ${start}. Pass --dir, or run remit init.`)];
+  }
+  const tree = new WorkTree(directory);
+  const { manifest, problems } = lintManifest(tree);
+  return tidied([
+    ...problems,
+    ...(manifest ? [...missingFiles(tree, manifest), ...lintGenerated(tree, manifest)] : []),
+    ...lintInstructions(tree, manifest),
+    ...(manifest?.profile === "core" ? [] : lintLedgers(tree, manifest)),
+    ...(base === undefined ? [] : rewrittenLedgers(host, tree, base)),
+  ]);
+}
+
+function lintManifest(tree: WorkTree): { manifest: Manifest | null; problems: Problem[] } {
+  let manifest: Manifest | null = null;
+  const problems = tree.check(MANIFEST, MANIFEST_LIMIT, (text) => {
+    const read = readManifest(text);
+    manifest = read.manifest;
+    return [...read.problems, ...(manifest ? checkManifest(manifest, text) : [])];
+  });
+  return { manifest, problems };
+}
+
+function missingFiles(tree: WorkTree, { profile, participants }: Manifest): Problem[] {
+  if (profile === "core") return [];
+  const briefs = participants
+    .filter(({ kind }) => kind === "agent")
+    .map(({ id }) => `participants/${id}/BRIEF.md`);
+  return [RULES, ...briefs, ...(profile === "full" ? [TRIALS] : [])]
+    .filter((path) => !tree.has(path))
+    .map((path) => problem("error", path, `The ${profile} profile needs this file. Run remit init.`));
+}
+
+function lintGenerated(tree: WorkTree, manifest: Manifest): Problem[] {
+  const folder = basename(tree.directory) === NESTED_FOLDER ? NESTED_FOLDER : "";
+  return [...generatedFiles(manifest, folder)].flatMap(([fromRoot, wanted]) => {
+    const path = posix.relative(`/${folder}`, `/${fromRoot}`);
+    if (!tree.has(path)) return problem("error", path, "This generated file is missing. Run remit init.");
+    return tree.check(path, GENERATED_LIMIT, (text) => {
+      const standing = standingOf(text, wanted);
+      if (standing === "current") return [];
+      return standing === "foreign"
+        ? [
+            problem(
+              "warning",
+              path,
+              "Remit did not generate this file, so it is not checked or kept up to date.",
+            ),
+          ]
+        : [problem("error", path, `It differs from what ${MANIFEST} generates. Run remit init.`)];
+    });
+  });
+}
+
+/** With no usable manifest, what can be checked without one still is. */
+function lintInstructions(tree: WorkTree, manifest: Manifest | null): Problem[] {
+  const holders = new Map<string, string>();
+  const lintOne = (path: string, text: string): Problem[] => {
+    const { fields, end } = readFrontMatter(text);
+    if (end === 0 && manifest?.profile === "core") return [];
+    const { instruction, problems } = readInstruction(path, text);
+    if (!instruction) return problems;
+    const holder = holders.get(instruction.id.toLowerCase());
+    holders.set(instruction.id.toLowerCase(), holder ?? path);
+    if (holder) {
+      const message = `${holder} has the id ${instruction.id} already. Choose another.`;
+      problems.push(problem("error", path, message, fields.get("id")?.line));
+    }
+    if (instruction.status === "draft") {
+      const message = "This is a draft, which binds nobody until an approver runs remit approve.";
+      problems.push(problem("warning", path, message, fields.get("status")?.line));
+    }
+    return [...problems, ...(manifest ? checkInstruction(instruction, manifest, text) : [])];
+  };
+  return INSTRUCTION_FOLDERS.flatMap((folder) => tree.list(folder)).flatMap((path) =>
+    isInstructionPath(path)
+      ? tree.check(path, FILE_LIMIT, (text) => lintOne(path, text))
+      : lintStray(tree, path),
+  );
+}
+
+/** A file that is written as an instruction, under a name that makes it none. Attachments pass. */
+function lintStray(tree: WorkTree, path: string): Problem[] {
+  if (!/(^|\/)[^./]+$|\.(md|markdown|txt)$/i.test(path)) return [];
+  const message = "This file has no effect. Instructions are NAME.md, directly in shared/ or playbooks/.";
+  return tree
+    .check(path, FILE_LIMIT, (text) => {
+      const { fields } = readFrontMatter(text);
+      if (!fields.has("applies_to") && !fields.has("denies")) return [];
+      const denies = fields.get("denies")?.items ?? [];
+      return [problem(denies.length > 0 ? "error" : "warning", path, message, 1)];
+    })
+    .filter((found) => found.message === message);
+}
+
+function lintLedgers(tree: WorkTree, manifest: Manifest | null): Problem[] {
+  const everPresent = tree.list("participants").flatMap((path) => path.split("/").slice(1, -1)[0] ?? []);
+  return tree
+    .list(LEDGER_FOLDER)
+    .filter(isLedgerPath)
+    .flatMap((path) =>
+      tree.check(path, LEDGER_LIMIT, (text) => {
+        const { ledger, problems } = readLedger(path, text);
+        const holdsTrials = ledger && path === TRIALS && manifest?.profile === "full";
+        return holdsTrials ? [...problems, ...checkTrials(ledger, manifest, everPresent)] : problems;
+      }),
+    );
+}
+
+/** Each problem once, file by file and in the order of lines, and no flood from one file. */
+function tidied(problems: Problem[]): Problem[] {
+  const files = new Map<string, Map<string, Problem>>();
+  for (const found of problems) {
+    files.set(found.file, (files.get(found.file) ?? new Map()).set(describeProblem(found), found));
+  }
+  return [...files].flatMap(([file, distinct]) => {
+    const shown = [...distinct.values()].sort(byLine);
+    const rest = shown.splice(PROBLEMS_PER_FILE);
+    if (rest.length === 0) return shown;
+    const severity = errorsIn(rest).length > 0 ? "error" : "warning";
+    return [...shown, problem(severity, file, `${rest.length} more problems in this file are not shown.`)];
+  });
+}
+
+function problem(severity: Problem["severity"], file: string, message: string, line?: number): Problem {
+  return { severity, file, line: line ?? null, message };
+}
