@@ -12,6 +12,18 @@ export interface RuleFile extends Instruction {
   sealedIn: number | null;
 }
 
+/** What is remembered of a seal once it has been verified. */
+export interface SealSummary {
+  hash: string;
+  time: string;
+  signers: string[];
+  /** The digest of the manifest that it approves. */
+  manifest: string;
+  slots: Record<string, string>;
+  /** Seal 1, or a fresh start: nothing on the slot branches before it is judged or can be used. */
+  start: boolean;
+}
+
 /** What governs a channel at one moment. */
 export interface Authority {
   /** `signed` under a seal; `claimed` while the channel runs on its front matter alone. */
@@ -20,6 +32,7 @@ export interface Authority {
   root: string | null;
   seal: string | null;
   sequence: number;
+  seals: SealSummary[];
   /** As sealed, with any lower tier and each `cannot` from the head of the default branch. */
   manifest: Manifest;
   files: RuleFile[];

@@ -9,6 +9,7 @@ import type { Authority } from "./authority.ts";
 
 export const ANSWERS_BRANCH = "pager-answers";
 export const STATE_BRANCH = "remit-state";
+export const SLOT_BRANCHES = [ANSWERS_BRANCH, STATE_BRANCH];
 
 /**
  * A channel as it stood when it was opened. The members that need git throw if its folder is in no
@@ -28,6 +29,7 @@ export interface Channel {
   /** The manifest in force. */
   readonly manifest: Manifest;
 
+  readonly inGit: boolean;
   readonly repository: Repository;
   readonly branches: Branches;
   /** The slots on `pager-answers`. */

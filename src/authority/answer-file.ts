@@ -1,0 +1,66 @@
+import * as v from "valibot";
+
+// `answers/<id>.json` keeps Repo Pager's keys, and adds what Remit needs to verify it.
+
+const Time = v.pipe(v.string(), v.isoTimestamp());
+const Count = v.pipe(v.number(), v.integer(), v.minValue(0));
+
+const AnswerFile = v.pipe(
+  v.object({
+    format: v.literal(1),
+    root: v.nullable(v.string()),
+    seal: v.nullable(v.string()),
+    thread: Count,
+    id: v.string(),
+    asker: v.string(),
+    question: v.string(),
+    options: v.array(v.string()),
+    action: v.nullable(v.string()),
+    choice: v.nullable(Count),
+    answer: v.string(),
+    answered: Time,
+    expires: v.nullable(Time),
+    by: v.string(),
+    /** Armoured SSHSIG over `answerStatement`, one for each approver who gave this answer. */
+    signatures: v.pipe(v.array(v.string()), v.maxLength(100)),
+  }),
+  v.check(({ choice, options, answer }) => choice === null || options[choice] === answer),
+);
+
+const WithdrawalFile = v.object({
+  format: v.literal(1),
+  thread: Count,
+  by: v.string(),
+  reason: v.string(),
+  time: Time,
+});
+
+export type AnswerFile = v.InferOutput<typeof AnswerFile>;
+export type WithdrawalFile = v.InferOutput<typeof WithdrawalFile>;
+
+export const answerPath = (id: string): string => `answers/${id}.json`;
+
+/** Beside the answers, so that one compare-and-swap settles a race between the two. */
+export const withdrawalPath = (id: string): string => `withdrawn/${id}.json`;
+
+export function parseAnswer(content: string | null): AnswerFile | null {
+  const read = v.safeParse(v.pipe(v.string(), v.parseJson(), AnswerFile), content);
+  return read.success ? read.output : null;
+}
+
+export function parseWithdrawal(content: string | null): WithdrawalFile | null {
+  const read = v.safeParse(v.pipe(v.string(), v.parseJson(), WithdrawalFile), content);
+  return read.success ? read.output : null;
+}
+
+/** The bytes that are signed: every key but `signatures`, in the schema's order, as compact JSON. */
+export function answerStatement(file: AnswerFile): string {
+  return JSON.stringify(
+    file,
+    Object.keys(AnswerFile.entries).filter((key) => key !== "signatures"),
+  );
+}
+
+export function fileText(file: object): string {
+  return `${JSON.stringify(file, null, 2)}\n`;
+}

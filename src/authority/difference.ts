@@ -1,0 +1,80 @@
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { MANIFEST, type Manifest } from "../channel/manifest.ts";
+import type { Participant } from "../channel/participant.ts";
+import { requireManifest } from "../channel/read-manifest.ts";
+import { screen } from "../text/screen.ts";
+import { type Revision, requireInstruction } from "./revision.ts";
+import { fingerprint } from "./sshsig.ts";
+
+/** What an approver reads before signing: the change of permissions, then the change of text. */
+export function describeRevisions(revisions: Revision[]): string {
+  const permissions = revisions.flatMap(permissionChanges);
+  const hiding = revisions.flatMap(({ path, after }) => {
+    const { hidden } = screen(after ?? "");
+    return hidden.length > 0
+      ? [`Warning: ${path} holds hidden text (${hidden.join(", ")}), made visible below.`]
+      : [];
+  });
+  return [
+    permissions.length > 0 ? "Permissions" : "No permission changes.",
+    ...permissions.map((line) => `  ${visible(line)}`),
+    ...hiding,
+    "",
+    ...revisions.map(textChange),
+  ].join("\n");
+}
+
+/** Each power or limit that the revision adds (`+`) or takes away (`-`), in plain words. */
+export function permissionChanges({ path, before, after }: Revision): string[] {
+  const facts = (text: string | null): Set<string> =>
+    new Set(
+      text === null ? [] : path === MANIFEST ? manifestFacts(requireManifest(text)) : grantFacts(path, text),
+    );
+  const [had, has] = [facts(before), facts(after)];
+  return [
+    ...[...has].filter((fact) => !had.has(fact)).map((fact) => `+ ${fact}`),
+    ...[...had].filter((fact) => !has.has(fact)).map((fact) => `- ${fact}`),
+  ];
+}
+
+function grantFacts(path: string, text: string): string[] {
+  const { status, appliesTo, allows, denies } = requireInstruction(path, text);
+  if (status === "retired") return [];
+  const who = appliesTo.toSorted().join(", ");
+  return [
+    ...allows.map((entry) => `${who} may ${entry} (${path})`),
+    ...denies.map((entry) => `${who} must not ${entry} (${path})`),
+  ];
+}
+
+function manifestFacts({ approval, identity, forge, repository, participants }: Manifest): string[] {
+  const facts = ({ id, kind, roles, tier, login, keys, recoveryKeys }: Participant): string[] => [
+    `${id} takes part, as ${tier ? `a ${tier} ${kind}` : `a ${kind}`}`,
+    ...roles.map((role) => `${id} has the role of ${role}`),
+    ...(login ? [`${id} posts from the account ${login}`] : []),
+    ...keys.map((key) => `${id} signs with ${fingerprint(key)}`),
+    ...recoveryKeys.map((key) => `${id} can replace their keys with ${fingerprint(key)}`),
+  ];
+  return [
+    `a seal needs ${approval === "all" ? "every" : "any one"} approver`,
+    `threads are on the ${forge} forge${forge === "local" ? "" : `, in ${repository}`}, with ${identity} accounts`,
+    ...participants.flatMap(facts),
+  ];
+}
+
+function textChange({ path, before, after }: Revision): string {
+  const [from, to] = [visible(before ?? ""), visible(after ?? "")];
+  const names = [
+    before === null ? "(not sealed)" : `${path} (as sealed)`,
+    after === null ? "(dropped)" : path,
+  ] as const;
+  const patch = createTwoFilesPatch(...names, from, to, undefined, undefined, {
+    headerOptions: FILE_HEADERS_ONLY,
+    maxEditLength: 5000,
+  });
+  return patch ?? `+++ ${path} (too changed to compare, so shown whole)\n${to}`;
+}
+
+function visible(text: string): string {
+  return screen(text, { quotesAsData: false }).text;
+}

@@ -1,0 +1,95 @@
+import { isApproved, readInstruction } from "../channel/instruction.ts";
+import { MANIFEST, type Manifest } from "../channel/manifest.ts";
+import type { Participant } from "../channel/participant.ts";
+import { describeProblem, errorsIn } from "../channel/problem.ts";
+import { readOverrides, requireManifest } from "../channel/read-manifest.ts";
+import { sha256 } from "../machine/digest.ts";
+import { toText } from "../machine/files.ts";
+import type { Authority, RuleFile, SealSummary } from "./authority.ts";
+import type { Link } from "./links.ts";
+import type { Texts } from "./sources.ts";
+
+/** What the newest of these seals puts in force. `headManifest` is the branch head's, unsealed. */
+export function sealedAuthority(
+  links: Link[],
+  tip: Link,
+  objects: Map<string, Buffer>,
+  headManifest: string,
+): Authority {
+  const texts: Texts = new Map();
+  for (const [path, digest] of Object.entries(tip.statement.files)) {
+    texts.set(path, toText(objects.get(digest) ?? new Uint8Array()));
+  }
+  const { instructions, unreadable } = instructionsIn(texts);
+  const files = instructions.map((file) => {
+    const digest = tip.statement.files[file.path] ?? "";
+    const before = links.findLastIndex(({ statement }) => statement.files[file.path] !== digest);
+    return { ...file, digest, inForce: file.status === "active", sealedIn: before + 2 };
+  });
+  return {
+    proof: "signed",
+    root: links[0]?.hash ?? null,
+    seal: tip.hash,
+    sequence: tip.statement.sequence,
+    seals: links.map(summaryOf),
+    manifest: withOverrides(tip.manifest, headManifest),
+    files,
+    stopped: unreadable,
+  };
+}
+
+/** A channel that never had a seal runs on what its files say of themselves. */
+export function claimedAuthority(texts: Texts): Authority {
+  const manifest = requireManifest(texts.get(MANIFEST) ?? "");
+  const { instructions, unreadable } = instructionsIn(texts);
+  const files: RuleFile[] = instructions.map((file) => ({
+    ...file,
+    digest: sha256(texts.get(file.path) ?? ""),
+    inForce: isApproved(file, manifest),
+    sealedIn: null,
+  }));
+  return {
+    proof: "claimed",
+    root: null,
+    seal: null,
+    sequence: 0,
+    seals: [],
+    manifest,
+    files,
+    stopped: unreadable,
+  };
+}
+
+/** A file that cannot be read may hold a deny, so it stops every grant. */
+function instructionsIn(texts: Texts): {
+  instructions: Omit<RuleFile, "digest" | "inForce" | "sealedIn">[];
+  unreadable: string[];
+} {
+  const read = [...texts]
+    .filter(([path]) => path !== MANIFEST)
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([path, text]) => readInstruction(path, text));
+  return {
+    instructions: read.flatMap(({ instruction }) => instruction ?? []),
+    unreadable: read
+      .flatMap(({ problems }) => errorsIn(problems).slice(0, 1))
+      .map((problem) => `An instruction file cannot be read (${describeProblem(problem)}).`),
+  };
+}
+
+/** The two things that need no seal: a lower tier, and `cannot`. */
+export function withOverrides(manifest: Manifest, headManifest: string): Manifest {
+  const overrides = readOverrides(headManifest);
+  const overridden = (participant: Participant): Participant => {
+    const override = overrides.get(participant.id);
+    if (!override) return participant;
+    const lowered = participant.tier !== null && override.tier === "restricted";
+    return { ...participant, tier: lowered ? "restricted" : participant.tier, cannot: override.cannot ?? [] };
+  };
+  return { ...manifest, participants: manifest.participants.map(overridden) };
+}
+
+function summaryOf({ hash, statement, signers, previous }: Link): SealSummary {
+  const { time, slots, files, restart } = statement;
+  return { hash, time, signers, slots, manifest: files[MANIFEST] ?? "", start: !previous || !!restart };
+}

@@ -1,0 +1,125 @@
+import { join } from "node:path";
+import { Repository } from "../git/repository.ts";
+import { SlotBranch } from "../git/slots.ts";
+import { Refused, Unusable } from "../machine/errors.ts";
+import { type Host, homeOf } from "../machine/host.ts";
+import type { Authority } from "./authority.ts";
+import { ANSWERS_BRANCH, type Channel, STATE_BRANCH } from "./channel.ts";
+import { slotFault } from "./checkpoints.ts";
+import { changePin, movePin } from "./pin.ts";
+import { findPlace, type Place } from "./place.ts";
+
+/** Finds the channel at or above `start`, verifies what governs it, and pins what it saw. */
+export async function openChannel(host: Host, start: string): Promise<Channel> {
+  const repository = Repository.find(start, host);
+  return repository ? openIn(repository, start) : openFolder(host, start);
+}
+
+export function requireRunning({ stopped }: Authority): void {
+  if (stopped.length > 0) throw new Refused("stopped", `${stopped.join(" ")} See remit recover --help.`);
+}
+
+async function openIn(repository: Repository, start: string): Promise<Channel> {
+  const place = await findPlace(repository, start);
+  const { host } = repository;
+  const { branches, stateDirectory, defaultBranch, survey } = place;
+  const authority = { ...survey.authority, stopped: [...survey.authority.stopped] };
+  const answers = slotBranch(place, authority, ANSWERS_BRANCH);
+  const state = slotBranch(place, authority, STATE_BRANCH);
+  checkAndPin(place, authority, { [ANSWERS_BRANCH]: answers, [STATE_BRANCH]: state });
+
+  const { manifest } = authority;
+  return {
+    host,
+    directory: join(repository.root, survey.folder),
+    folder: survey.folder,
+    defaultBranch,
+    stateDirectory,
+    authority,
+    manifest,
+    inGit: true,
+    repository,
+    branches,
+    answers,
+    state,
+    async forge(actor) {
+      const { openForge } = await import("../forge/open.ts");
+      const where = {
+        kind: manifest.forge,
+        name: manifest.repository,
+        host,
+        repository,
+        branches,
+        stateDirectory,
+      };
+      return openForge(where, actor?.login ?? actor?.id ?? "remit");
+    },
+    reopen: () => openIn(repository, start),
+  };
+}
+
+function slotBranch(
+  { repository, branches, stateDirectory, pin }: Place,
+  authority: Authority,
+  name: string,
+): SlotBranch {
+  return new SlotBranch({
+    repository,
+    branches,
+    name,
+    cacheFile: join(stateDirectory, "cache", "slots.db"),
+    check(view) {
+      const fault = slotFault(name, view, authority, pin);
+      requireRunning(fault ? { ...authority, stopped: [fault] } : authority);
+    },
+    seen: (head) =>
+      changePin(stateDirectory, (now) => now && { ...now, slots: { ...now.slots, [name]: head } }),
+  });
+}
+
+function checkAndPin(place: Place, authority: Authority, slotBranches: Record<string, SlotBranch>): void {
+  const { branches, pin, stateDirectory, defaultBranch } = place;
+  const { root, seal, stopped } = authority;
+  if (root === null || seal === null) return;
+  const slots: Record<string, string> = {};
+  for (const [name, branch] of Object.entries(slotBranches)) {
+    const head = branches.head(name);
+    if (head !== null) slots[name] = head;
+    if (pin?.seal === seal && pin.slots[name] === slots[name]) continue;
+    const fault = slotFault(name, branch.unchecked(), authority, pin);
+    if (fault) stopped.push(fault);
+  }
+  if (stopped.length === 0)
+    movePin(stateDirectory, pin, { format: 1, branch: defaultBranch, root, seal, slots });
+}
+
+async function openFolder(host: Host, start: string): Promise<Channel> {
+  const { authority, directory } = (await import("./survey.ts")).surveyFolder(host, start);
+  const needsGit = (): never => {
+    throw new Unusable("no-repository", `${directory} is in no git repository. Run git init, and commit it.`);
+  };
+  return {
+    host,
+    directory,
+    folder: "",
+    defaultBranch: "main",
+    stateDirectory: homeOf(host),
+    authority,
+    manifest: authority.manifest,
+    inGit: false,
+    get repository() {
+      return needsGit();
+    },
+    get branches() {
+      return needsGit();
+    },
+    get answers() {
+      return needsGit();
+    },
+    get state() {
+      return needsGit();
+    },
+    forge: async () => needsGit(),
+    reopen: () => openFolder(host, start),
+  };
+}

@@ -1,0 +1,84 @@
+import type { Manifest } from "../channel/manifest.ts";
+import { isApprover } from "../channel/participant.ts";
+import { requireManifest } from "../channel/read-manifest.ts";
+import type { SlotVersion, SlotView } from "../git/slots.ts";
+import {
+  type AnswerFile,
+  answerPath,
+  answerStatement,
+  parseAnswer,
+  parseWithdrawal,
+  withdrawalPath,
+} from "./answer-file.ts";
+import { sealedText } from "./approved.ts";
+import type { Proof } from "./authority.ts";
+import { ANSWERS_BRANCH, type Channel } from "./channel.ts";
+import { signersUnder } from "./quorum.ts";
+import { signerOf } from "./sshsig.ts";
+
+export interface Answer extends AnswerFile {
+  proof: Proof;
+  /** The approvers whose signatures verify. */
+  signers: string[];
+}
+
+export type Outcome =
+  | { kind: "answered"; answer: Answer }
+  | { kind: "withdrawn"; thread: number; by: string; reason: string; time: string };
+
+/** The first valid answer or withdrawal in the branch's history. It stands for good. */
+export function outcomeIn(channel: Channel, view: SlotView, id: string): Outcome | null {
+  const [first, ...later] = view.versions(answerPath(id)).flatMap((version) => {
+    const answer = verified(channel, view, version, id);
+    return answer ? [{ answer, position: version.position }] : [];
+  });
+  for (const { content, position } of view.versions(withdrawalPath(id))) {
+    const withdrawal = parseWithdrawal(content);
+    if (withdrawal && position < (first?.position ?? Infinity)) return { kind: "withdrawn", ...withdrawal };
+  }
+  if (!first) return null;
+
+  const statement = answerStatement(first.answer);
+  const same = [first, ...later]
+    .map(({ answer }) => answer)
+    .filter((each) => answerStatement(each) === statement);
+  const signers = [...new Set(same.flatMap((each) => each.signers))];
+  const signatures = [...new Set(same.flatMap((each) => each.signatures))];
+  return { kind: "answered", answer: { ...first.answer, signers, signatures } };
+}
+
+/** The answer in this version of its file, if it is valid. */
+export function verified(channel: Channel, view: SlotView, version: SlotVersion, id: string): Answer | null {
+  const file = parseAnswer(version.content);
+  const { root } = channel.authority;
+  if (!file || file.id !== id || file.root !== root) return null;
+  if (root === null) {
+    const byApprover = channel.manifest.participants.some((each) => each.id === file.by && isApprover(each));
+    return byApprover ? { ...file, proof: "claimed", signers: [file.by] } : null;
+  }
+  const manifest = manifestWhenWritten(channel, view, version.position);
+  if (!manifest) return null;
+  const statement = answerStatement(file);
+  const good = file.signatures.flatMap((signature) => {
+    const key = signerOf(signature, "remit-answer", statement);
+    return signersUnder(manifest, key ? [key] : []).map((signer) => ({ signer, signature }));
+  });
+  const signers = good.map(({ signer }) => signer);
+  if (!signers.includes(file.by)) return null;
+  return { ...file, proof: "signed", signers, signatures: good.map(({ signature }) => signature) };
+}
+
+/**
+ * An answer's own date and seal are whatever its signer says. What places it in time is the first
+ * seal that checkpoints it, so a removed key can add nothing, and its earlier answers stay good.
+ */
+function manifestWhenWritten(channel: Channel, view: SlotView, position: number): Manifest | null {
+  const { seals } = channel.authority;
+  const before = seals.findLast(({ slots }) => {
+    const checkpoint = slots[ANSWERS_BRANCH];
+    return !checkpoint || (view.positionOf(checkpoint) ?? 0) < position;
+  });
+  if (!before) return null;
+  const unchanged = before.manifest === seals.at(-1)?.manifest;
+  return unchanged ? channel.manifest : requireManifest(sealedText(channel, before.manifest));
+}

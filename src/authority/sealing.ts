@@ -1,0 +1,150 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { approversOf } from "../channel/manifest.ts";
+import type { Participant } from "../channel/participant.ts";
+import type { Changes } from "../git/commit.ts";
+import { commitToBranch } from "../git/land.ts";
+import { sha256 } from "../machine/digest.ts";
+import { Refused } from "../machine/errors.ts";
+import { toText, writeWhole } from "../machine/files.ts";
+import { type Approval, readChain } from "./approval.ts";
+import { archiveOf, type SealFile, sealFilesIn } from "./archive.ts";
+import { type Channel, inRepository } from "./channel.ts";
+import { type Link, lineTo, linksIn } from "./links.ts";
+import type { Edits } from "./revision.ts";
+import { objectName, SEALS, sealName } from "./seal.ts";
+import { sign } from "./signing.ts";
+
+export interface Sealing {
+  /** `pending` waits for other approvers; `pull` waits for a pull request into a protected branch. */
+  state: "sealed" | "pending" | "pull";
+  root: string;
+  seal: string;
+  sequence: number;
+  waitingFor: string[];
+  pull: number | null;
+}
+
+/** Signs exactly the approval's bytes, and commits the seal with the files that it approves. */
+export async function seal(
+  channel: Channel,
+  approval: Approval,
+  alongside: Changes = new Map(),
+): Promise<Sealing> {
+  const { approver, statement, revisions } = approval;
+  const hash = sha256(approval.text);
+  const signed = approval.signedBy.includes(approver.id) ? [] : signedFiles(channel, approval, hash);
+  const subject = statement.restart ? "a fresh start" : listed(revisions.map(({ path }) => path));
+
+  let standing!: { link: Link; complete: boolean };
+  const { outcome, commit } = await commitToBranch(
+    channel.repository,
+    channel.branches,
+    channel.defaultBranch,
+    (head) => {
+      standing = standingOf(channel, head, approval, signed, hash);
+      if (signed.length === 0) return null;
+      const changes: Changes = new Map([...alongside, ...sealChanges(signed)]);
+      if (standing.complete)
+        for (const { path, after } of revisions) changes.set(inRepository(channel, path), after);
+      const verb = standing.complete ? "approve" : "sign, for the other approvers,";
+      return { changes, author: approver, message: `${approver.id}: ${verb} ${subject}\n\nSeal: ${hash}` };
+    },
+  );
+
+  const { link, complete } = standing;
+  const title = `Seal ${statement.sequence}: ${subject}`;
+  const pull =
+    outcome === "protected" && commit ? await byPullRequest(channel, approver, commit, title) : null;
+  const missing = approversOf((link.previous ?? link).manifest).filter(
+    ({ id }) => !link.signers.includes(id),
+  );
+  return {
+    state: pull !== null ? "pull" : complete ? "sealed" : "pending",
+    root: lineTo(link)[0]?.hash ?? hash,
+    seal: hash,
+    sequence: statement.sequence,
+    waitingFor: complete ? [] : missing.map(({ id }) => id),
+    pull,
+  };
+}
+
+export function sealChanges(files: SealFile[]): Changes {
+  // Signatures cover bytes, so a checkout must not convert line ends.
+  const changes: Changes = new Map([[`${SEALS}/.gitattributes`, "* -text\n"]]);
+  for (const { name, bytes } of files) changes.set(`${SEALS}/${name}`, bytes);
+  return changes;
+}
+
+/** Gives the approver's own copies the fields that approving set, unless they were edited meanwhile. */
+export function updateWorkTree(channel: Channel, { revisions }: Approval, edits: Edits): void {
+  if (channel.repository.currentBranch() !== channel.defaultBranch) return;
+  for (const { path, after } of revisions) {
+    const file = join(channel.directory, path);
+    const now = existsSync(file) ? toText(readFileSync(file)) : null;
+    if (now === after || now !== edits.get(path)) continue;
+    if (after === null) rmSync(file);
+    else writeWhole(file, after);
+  }
+}
+
+export async function byPullRequest(
+  channel: Channel,
+  author: Participant,
+  commit: string,
+  title: string,
+): Promise<number> {
+  const head = `seal/${commit.slice(0, 12)}`;
+  if ((await channel.branches.advance(head, null, commit)) !== "moved") {
+    throw new Refused("protected", `Neither ${channel.defaultBranch} nor ${head} accepts a push from here.`);
+  }
+  const body = "This takes effect once it is merged, in any way. Its signatures are in the files.";
+  return (await (await channel.forge(author)).openPull({ title, body, head, base: channel.defaultBranch }))
+    .number;
+}
+
+function signedFiles(
+  { host }: Channel,
+  { approver, statement, text, files }: Approval,
+  hash: string,
+): SealFile[] {
+  const name = sealName(statement.sequence, hash);
+  const texts = [
+    [`${name}.json`, text],
+    [`${name}.${approver.id}.sig`, sign(host, "remit-seal", text)],
+    ...[...files.values()].map((content) => [objectName(sha256(content)), content]),
+  ];
+  return texts.map(([name = "", content = ""]) => ({ name, bytes: Buffer.from(content) }));
+}
+
+/** How the statement would stand on this head. Refuses to publish one that would be a rival, or void. */
+function standingOf(
+  channel: Channel,
+  head: string | null,
+  { statement, approver }: Approval,
+  signed: SealFile[],
+  hash: string,
+): { link: Link; complete: boolean } {
+  const { links, rivals } = readChain(channel, head);
+  const tips = rivals.length > 0 && statement.restart ? rivals : links.slice(-1);
+  const expected = statement.restart?.rivals.length
+    ? statement.restart.rivals
+    : [statement.previous ?? []].flat();
+  if (tips.length !== expected.length || !tips.every((tip) => expected.includes(tip.hash))) {
+    throw new Refused(
+      "overtaken",
+      "Another seal landed meanwhile, so nothing was committed. Run this again.",
+    );
+  }
+  const { valid, pending } = linksIn(archiveOf([...sealFilesIn(channel.repository, head), ...signed]));
+  const link = [...valid, ...pending].find((each) => each.hash === hash);
+  if (link?.signers.includes(approver.id)) return { link, complete: valid.includes(link) };
+  throw new Refused(
+    "wrong-key",
+    `That signature does not count for ${approver.name}. A recovery key can change nothing but its owner's keys.`,
+  );
+}
+
+function listed(paths: string[]): string {
+  return paths.length > 3 ? `${paths.length} files` : paths.join(", ");
+}

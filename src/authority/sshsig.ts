@@ -1,0 +1,140 @@
+import { createHash, createPublicKey, type JsonWebKey, verify } from "node:crypto";
+
+/** A signature made for one purpose is worthless for another. */
+export type Namespace = "remit-seal" | "remit-answer" | "remit-post";
+
+const MAGIC = Buffer.from("SSHSIG");
+const CURVES: Record<string, { crv: string; hash: string; bytes: number }> = {
+  nistp256: { crv: "P-256", hash: "sha256", bytes: 32 },
+  nistp384: { crv: "P-384", hash: "sha384", bytes: 48 },
+  nistp521: { crv: "P-521", hash: "sha512", bytes: 66 },
+};
+const RSA_HASHES: Record<string, string> = { "rsa-sha2-256": "sha256", "rsa-sha2-512": "sha512" };
+const LEAST_RSA_BITS = 2048;
+const USER_PRESENT = 0x01;
+
+/**
+ * The public key (`TYPE BASE64`) that made this SSHSIG signature over `content`, or null if it does
+ * not verify. The format is OpenSSH's PROTOCOL.sshsig; the armour lines are optional.
+ */
+export function signerOf(
+  signature: string,
+  namespace: Namespace,
+  content: string | Uint8Array,
+): string | null {
+  try {
+    const wire = new Wire(Buffer.from(withoutArmour(signature), "base64"));
+    if (!wire.take(MAGIC.length).equals(MAGIC) || wire.take(4).readUInt32BE() !== 1) return null;
+    const key = wire.field();
+    const [purpose, reserved, hash, blob] = [wire.text(), wire.field(), wire.text(), wire.field()];
+    if (!wire.ended || purpose !== namespace || (hash !== "sha256" && hash !== "sha512")) return null;
+    const fields = [Buffer.from(namespace), reserved, Buffer.from(hash), digest(hash, content)];
+    const signed = Buffer.concat([MAGIC, ...fields.map(withLength)]);
+    return verifies(new Wire(key), new Wire(blob), signed)
+      ? `${new Wire(key).text()} ${key.toString("base64")}`
+      : null;
+  } catch {
+    // Cut short, or a key that is not on its curve: bytes that anyone could have written.
+    return null;
+  }
+}
+
+export function withoutArmour(signature: string): string {
+  return signature.replace(/-----(BEGIN|END) SSH SIGNATURE-----|\s/g, "");
+}
+
+/** As `ssh-keygen -l` prints it. */
+export function fingerprint(publicKey: string): string {
+  const blob = Buffer.from(publicKey.split(" ")[1] ?? "", "base64");
+  return `SHA256:${digest("sha256", blob).toString("base64").replace(/=+$/, "")}`;
+}
+
+function verifies(key: Wire, signature: Wire, signed: Buffer): boolean {
+  const type = key.text();
+  const algorithm = signature.text();
+  const scheme = schemeOf(type, algorithm, key, signature.field());
+  if (!scheme) return false;
+  let data = signed;
+  if (type.startsWith("sk-")) {
+    // A hardware key signs its application, its flags and its counter too (PROTOCOL.u2f).
+    const flagsAndCounter = signature.take(5);
+    if ((flagsAndCounter.readUInt8() & USER_PRESENT) === 0) return false;
+    data = Buffer.concat([digest("sha256", key.field()), flagsAndCounter, digest("sha256", signed)]);
+  }
+  const publicKey = createPublicKey({ format: "jwk", key: scheme.jwk });
+  if ((publicKey.asymmetricKeyDetails?.modulusLength ?? LEAST_RSA_BITS) < LEAST_RSA_BITS) return false;
+  return (
+    signature.ended && verify(scheme.hash, data, { key: publicKey, dsaEncoding: "ieee-p1363" }, scheme.raw)
+  );
+}
+
+interface Scheme {
+  jwk: JsonWebKey;
+  hash: string | null;
+  raw: Buffer;
+}
+
+function schemeOf(type: string, algorithm: string, key: Wire, raw: Buffer): Scheme | null {
+  const encoded = (bytes: Buffer): string => bytes.toString("base64url");
+  if (type === "ssh-rsa") {
+    const hash = RSA_HASHES[algorithm];
+    const [e, n] = [key.integer(), key.integer()];
+    return hash
+      ? { jwk: { kty: "RSA", e: encoded(e), n: encoded(n) }, hash, raw: padded(raw, n.length) }
+      : null;
+  }
+  if (algorithm !== type) return null;
+  if (type === "ssh-ed25519" || type === "sk-ssh-ed25519@openssh.com") {
+    return { jwk: { kty: "OKP", crv: "Ed25519", x: encoded(key.field()) }, hash: null, raw };
+  }
+  const curve = /^(sk-)?ecdsa-sha2-/.test(type) ? CURVES[key.text()] : undefined;
+  if (!curve) return null;
+  const point = key.field().subarray(1);
+  const [x, y] = [encoded(point.subarray(0, curve.bytes)), encoded(point.subarray(curve.bytes))];
+  const pair = new Wire(raw);
+  const halves = [pair.integer(), pair.integer()].map((half) => padded(half, curve.bytes));
+  return { jwk: { kty: "EC", crv: curve.crv, x, y }, hash: curve.hash, raw: Buffer.concat(halves) };
+}
+
+function digest(algorithm: string, content: string | Uint8Array): Buffer {
+  return createHash(algorithm).update(content).digest();
+}
+
+function padded(bytes: Buffer, length: number): Buffer {
+  return Buffer.concat([Buffer.alloc(length - bytes.length), bytes]);
+}
+
+function withLength(bytes: Buffer): Buffer {
+  const length = Buffer.alloc(4);
+  length.writeUInt32BE(bytes.length);
+  return Buffer.concat([length, bytes]);
+}
+
+/** Reads SSH's length-prefixed fields (RFC 4251), and throws past the end. */
+class Wire {
+  constructor(private rest: Buffer) {}
+
+  get ended(): boolean {
+    return this.rest.length === 0;
+  }
+
+  take(length: number): Buffer {
+    if (length > this.rest.length) throw new RangeError("The signature is cut short.");
+    const taken = this.rest.subarray(0, length);
+    this.rest = this.rest.subarray(length);
+    return taken;
+  }
+
+  field(): Buffer {
+    return this.take(this.take(4).readUInt32BE());
+  }
+
+  text(): string {
+    return this.field().toString();
+  }
+
+  integer(): Buffer {
+    const bytes = this.field();
+    return bytes[0] === 0 ? bytes.subarray(1) : bytes;
+  }
+}

@@ -1,0 +1,94 @@
+import { isDeepStrictEqual } from "node:util";
+import { parseAct } from "../channel/grant.ts";
+import type { Participant } from "../channel/participant.ts";
+import { slotPath } from "../git/slots.ts";
+import { sha256 } from "../machine/digest.ts";
+import { answerStatement, fileText } from "./answer-file.ts";
+import { APPROVE_OR_REFUSE } from "./answers.ts";
+import type { Authority } from "./authority.ts";
+import type { Channel } from "./channel.ts";
+import { may, obstaclesTo, type Permission, type Reason } from "./may.ts";
+import type { Answer, Outcome } from "./outcome.ts";
+import { isQuorum } from "./quorum.ts";
+
+export interface Call {
+  participant: Participant;
+  action: string;
+  thread: number;
+}
+
+/**
+ * `may`, with its one exception: an approved decision authorises its literal action, for whoever
+ * asked, once. The approval is not spent where the rules allow the action anyway.
+ */
+export async function useApproval(
+  channel: Channel,
+  call: Call,
+  outcome: Outcome | null,
+): Promise<Permission> {
+  const { participant, action, thread } = call;
+  const { authority, host } = channel;
+  const byRules = may(authority, participant, action);
+  if (byRules.allowed) return byRules;
+  const denies = byRules.reasons.filter(({ effect }) => effect === "deny");
+  const refused = (why: string): Permission => ({
+    ...byRules,
+    reasons: [
+      { effect: "refuse", text: `Decision #${thread} ${why}.`, decision: thread },
+      ...byRules.reasons,
+    ],
+  });
+
+  if (outcome?.kind !== "answered") return refused(outcome ? "was withdrawn" : "has no valid answer");
+  const { answer } = outcome;
+  const fault = approvalFault(authority, answer, call, denies.length > 0, host.now());
+  if (fault) return refused(fault);
+
+  const path = slotPath("uses", sha256(answerStatement(answer)));
+  const use = { format: 1, decision: thread, by: participant.id, action, time: host.now().toISOString() };
+  const won = await channel.state.write((view) => {
+    if (view.versions(path).length > 0) return { result: false };
+    const message = `${participant.id}: use decision #${thread}`;
+    return {
+      result: true,
+      write: { changes: new Map([[path, fileText(use)]]), message, author: participant },
+    };
+  });
+  if (!won) return refused("has been used, and an approval is good once");
+
+  const approver = answer.signers.join(", ");
+  const text = `Decision #${thread}, approved by ${approver}, allows ${answer.action} once. It is now used.`;
+  const overridden = denies.map(
+    (deny): Reason => ({ ...deny, effect: "note", text: `Overridden: ${deny.text}` }),
+  );
+  return {
+    allowed: true,
+    proof: answer.proof,
+    reasons: [{ effect: "allow", text, decision: thread, approver }, ...overridden],
+  };
+}
+
+function approvalFault(
+  authority: Authority,
+  answer: Answer,
+  call: Call,
+  denied: boolean,
+  now: Date,
+): string | null {
+  if (obstaclesTo(authority, call.action).length > 0) return "cannot be used for this call";
+  if (answer.thread !== call.thread) return "has no valid answer";
+  if (answer.action === null || answer.expires === null) return "names no action";
+  if (answer.choice === null || answer.answer !== APPROVE_OR_REFUSE[0]) return "was not approved";
+  if (answer.asker !== call.participant.id) return `was asked by ${answer.asker}, and allows nobody else`;
+  if (!isDeepStrictEqual(parseAct(answer.action), parseAct(call.action)))
+    return `allows only ${answer.action}`;
+  if (now.getTime() >= Date.parse(answer.expires)) return `expired at ${answer.expires}`;
+  const { seals } = authority;
+  if (seals.findIndex(({ hash }) => hash === answer.seal) < seals.findLastIndex(({ start }) => start)) {
+    return "was answered before a fresh start, which voided it";
+  }
+  if (denied && !isQuorum(authority.manifest, answer.signers)) {
+    return "overrides a deny only when every approver has given the same answer";
+  }
+  return null;
+}
