@@ -33,12 +33,14 @@ export function commitToBranch(
 /**
  * Moves a branch to the commit that `make` builds on its head. The writers of one machine take turns, so
  * a swap is lost only to another machine or to plain git, and the loser starts again after a random pause.
+ * `moved` runs before the turn ends, so the machine's writers report their commits in order.
  */
 export function land(
   repository: Repository,
   branches: Branches,
   branch: string,
   make: (head: string | null) => string | null,
+  moved?: (commit: string) => void,
 ): Promise<Landing> {
   return withLock(join(branches.lockDirectory, sha256(branch).slice(0, 16)), async () => {
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -48,6 +50,7 @@ export function land(
       const commit = make(head);
       if (commit === null) return { outcome: "unchanged", commit };
       const outcome = await advanceOrLook(repository, branches, branch, head, commit);
+      if (outcome === "moved") moved?.(commit);
       if (outcome !== "lost") return { outcome, commit };
     }
     throw new ForgeFailure(

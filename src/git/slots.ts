@@ -6,7 +6,6 @@ import { type CommitDraft, makeCommit } from "./commit.ts";
 import { land } from "./land.ts";
 import type { Repository } from "./repository.ts";
 import { SLOT_LIMIT, SlotCache } from "./slot-cache.ts";
-import readme from "./slot-readme.md?raw";
 import { type SlotView, viewAt } from "./slot-view.ts";
 
 export type { SlotVersion, SlotView } from "./slot-view.ts";
@@ -26,6 +25,7 @@ export interface SlotBranchOptions {
 }
 
 const LONGEST_NAME = 100;
+const README = "Remit keeps its slots here. The history is the record: never merge, rewind or delete it.\n";
 
 /** An orphan branch whose files record what must happen at most once. */
 export class SlotBranch {
@@ -56,14 +56,14 @@ export class SlotBranch {
   async write<T>(decide: (view: SlotView) => { result: T; write?: SlotWrite }): Promise<T> {
     const { repository, branches, name, seen } = this.options;
     let result!: T;
-    const { outcome, commit } = await land(repository, branches, name, (head) => {
+    const make = (head: string | null): string | null => {
       const decision = decide(this.view());
       result = decision.result;
       return decision.write ? this.commit(head, decision.write) : null;
-    });
+    };
+    const { outcome } = await land(repository, branches, name, make, seen);
     if (outcome === "protected")
       throw new Refused("protected", `The branch ${name} is protected. Allow plain pushes to it.`);
-    if (commit !== null) seen(commit);
     return result;
   }
 
@@ -80,7 +80,7 @@ export class SlotBranch {
           `The slot ${path} would be over the limit of ${SLOT_LIMIT / MIB} MiB.`,
         );
     const { repository } = this.options;
-    const start = { changes: new Map([["README.md", readme]]), message: `${author.id}: start ${this.name}` };
+    const start = { changes: new Map([["README.md", README]]), message: `${author.id}: start ${this.name}` };
     const parent = head ?? makeCommit(repository, { ...start, author, parent: null });
     // Without the nonce, two writers could make the very same commit, and each take it for its own.
     return makeCommit(repository, { parent, changes, author, message: `${message}\n\nNonce: ${nonce()}` });

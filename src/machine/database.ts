@@ -112,7 +112,7 @@ function connect(path: string, schema: Schema): Database {
     const { user_version: found } = database.prepare("PRAGMA user_version").get() as { user_version: number };
     if (found === 0 && !database.prepare("SELECT 1 FROM sqlite_schema").get()) {
       database.exec("PRAGMA journal_mode = WAL");
-      transaction(database, () => database.exec(`${schema.sql}; PRAGMA user_version = ${schema.version}`));
+      transaction(database, () => database.exec(`PRAGMA user_version = ${schema.version}; ${schema.sql}`));
     } else if (found !== schema.version) {
       const remedy = found > schema.version ? "Upgrade Remit." : "Open it with the program that wrote it.";
       throw new Unusable(
