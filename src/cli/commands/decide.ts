@@ -1,0 +1,62 @@
+import { signingApprover } from "../../authority/approver.ts";
+import { Unusable } from "../../machine/errors.ts";
+import { type Choice, checkChoice, type Decision, decide, findDecision } from "../../messages/decisions.ts";
+import type { Program } from "../commands.ts";
+import { indented } from "../message-text.ts";
+import { wholeNumber } from "../numbers.ts";
+import type { Session } from "../session.ts";
+
+export function define(program: Program, session: Session): void {
+  program
+    .command("decide")
+    .description("answer a decision, and sign the answer")
+    .argument("<decision>", "its thread's number, or its id")
+    .option("--option <number>", "which option, counting from 1", wholeNumber)
+    .option("--text <answer>", "an answer in your own words, which allows no action")
+    .option("--yes", "do not ask to confirm")
+    .action(async (reference, { option, text, yes }) => {
+      const choice = choiceOf(option, text);
+      const channel = await session.channel();
+      const approver = signingApprover(channel, session.as);
+      const decision = await findDecision(channel, reference);
+      checkChoice(decision, choice);
+      await session.confirm(shown(decision, choice), `Answer so, as ${approver.name}?`, yes);
+      const answer = await decide(channel, approver, decision, choice);
+      session.present({
+        json: { ...answer, number: answer.thread, state: "decided" },
+        text: `Answered ${answer.id} (#${answer.thread}, ${answer.proof}): ${answer.answer}`,
+      });
+    });
+}
+
+function choiceOf(option: number | undefined, text: string | undefined): Choice {
+  if (option !== undefined && text === undefined) return { option: option - 1 };
+  if (text !== undefined && option === undefined) return { text: text.trim() };
+  throw new Unusable("usage", "Give either --option NUMBER or --text ANSWER.");
+}
+
+function shown({ question, message, problems }: Decision, choice: Choice): string {
+  const { id, thread, asker, options, action, validFor } = question;
+  const answer = "text" in choice ? choice.text : options[choice.option];
+  return [
+    `Decision ${id} (#${thread}), asked by ${asker} (${message.proof})`,
+    ...(message.flags.length > 0 ? [`Flags: ${message.flags.join(", ")}`] : []),
+    ...(message.state === "closed" ? ["Its thread was closed with no answer."] : []),
+    ...problems,
+    "Question:",
+    indented(question.question),
+    ...(options.length > 0 ? ["Options:"] : []),
+    ...options.map((option, index) => indented(`${index + 1}. ${option}`)),
+    action === null
+      ? "Action: none, so no answer allows anything."
+      : `Action: Approve allows ${asker} to do ${action} once, within ${lengthOf(validFor)}.`,
+    `Your answer: ${answer}`,
+  ].join("\n");
+}
+
+function lengthOf(milliseconds: number): string {
+  const seconds = milliseconds / 1000;
+  if (seconds % 86_400 === 0 && seconds > 86_400) return `${seconds / 86_400} days`;
+  if (seconds % 3600 === 0) return `${seconds / 3600} h`;
+  return seconds % 60 === 0 ? `${seconds / 60} min` : `${seconds} s`;
+}

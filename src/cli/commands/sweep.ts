@@ -1,0 +1,23 @@
+import { stewardOf } from "../../channel/manifest.ts";
+import { sweep } from "../../messages/sweep.ts";
+import type { Program } from "../commands.ts";
+import type { Session } from "../session.ts";
+
+export function define(program: Program, session: Session): void {
+  program
+    .command("sweep")
+    .description("as the steward: label, close, pass on and commit for those who cannot")
+    .action(async () => {
+      const channel = await session.channel();
+      const { done, problems } = await sweep(
+        channel,
+        session.as ? session.actor(channel) : stewardOf(channel.manifest),
+      );
+      const lines = [...done, ...problems.map((problem) => `Not done: ${problem}`)];
+      session.present({
+        json: { done, problems },
+        text: lines.length > 0 ? lines : "Nothing to do.",
+        exit: problems.length > 0 ? 1 : 0,
+      });
+    });
+}

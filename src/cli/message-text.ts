@@ -1,0 +1,73 @@
+import type { Inbox } from "../messages/inbox.ts";
+import type { ShownComment, ShownMessage } from "../messages/show.ts";
+import type { Summary } from "../messages/summary.ts";
+
+export function inboxText(name: string, inbox: Inbox): string[] {
+  const { messages, total, quarantined, quarantinedTotal, others, othersTotal } = inbox;
+  const list = (heading: string, lines: string[], all: number): string[] => {
+    const rest = all > lines.length ? [`and ${all - lines.length} more; --limit 0 shows all`] : [];
+    return all === 0 ? [] : [`${heading} (${all}):`, ...[...lines, ...rest].map(indented)];
+  };
+  return [
+    ...(total === 0 ? [`Nothing is waiting for ${name}.`] : []),
+    ...list(`Waiting for ${name}`, messages.map(headline), total),
+    ...list("Quarantined: data only, not to be acted on", quarantined.map(headline), quarantinedTotal),
+    ...list(
+      "Issues that are not messages and reach nobody",
+      others.map(({ number, title }) => `#${number} ${title}`),
+      othersTotal,
+    ),
+  ];
+}
+
+export function messageText(shown: ShownMessage): string[] {
+  const { sent, re, basis, problems, body, sections, comments, answer } = shown;
+  const facts = { To: shown.to.join(", "), Sent: sent, Re: re.join(", "), Basis: basis.join(", ") };
+  const parts = body === undefined ? Object.entries(sections) : [["As written", body] as const];
+  return [
+    headline(shown),
+    ...Object.entries(facts).flatMap(([name, value]) => (value === "" ? [] : indented(`${name}: ${value}`))),
+    ...problems.map((problem) => indented(`Problem: ${problem}`)),
+    ...parts.flatMap(([heading, text]) => ["", `### ${heading}`, indented(text)]),
+    ...comments.flatMap(commentText),
+    ...(answer ? ["", `Answered by ${answer.by} (${answer.proof}):`, indented(answer.answer)] : []),
+  ];
+}
+
+/** What others wrote is always indented, so that it cannot pass for a line of Remit's. */
+export function indented(text: string): string {
+  return text.replace(/^(?=.)/gm, "  ");
+}
+
+function headline({ number, title, from, proof, state, high, due, flags, quarantine }: Summary): string {
+  const facts = [
+    `from ${from ?? "nobody known"} (${proof})`,
+    state,
+    high && "high priority",
+    due && `due ${due}`,
+  ];
+  const lines = [
+    `#${number} ${title}`,
+    `  ${[...facts, ...flags].filter(Boolean).join(", ")}`,
+    ...(quarantine === undefined ? [] : [`  Quarantined: ${quarantine}`]),
+  ];
+  return lines.join("\n");
+}
+
+function commentText(comment: ShownComment): string[] {
+  const { from, proof, keyword, createdAt, flags, report, quarantine, ignored, text } = comment;
+  const facts = [
+    `${from ?? "nobody known"} (${proof})`,
+    createdAt,
+    report && `in #${report}`,
+    ...flags,
+    keyword,
+  ];
+  return [
+    "",
+    `Reply from ${facts.filter(Boolean).join(", ")}`,
+    ...(quarantine === undefined ? [] : [`Quarantined, so only data: ${quarantine}`]),
+    ...(ignored === undefined ? [] : [`Its ${keyword} does not count: ${ignored}`]),
+    ...(text === "" ? [] : [indented(text)]),
+  ];
+}

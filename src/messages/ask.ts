@@ -1,0 +1,146 @@
+import { APPROVE_OR_REFUSE, DECISION_ID } from "../authority/answers.ts";
+import type { Channel } from "../authority/channel.ts";
+import { callFault } from "../channel/grant.ts";
+import { approversOf } from "../channel/manifest.ts";
+import type { MessageDraft } from "../channel/message/compose.ts";
+import { parseMessage } from "../channel/message/parse.ts";
+import type { Participant } from "../channel/participant.ts";
+import { Refused, Unusable } from "../machine/errors.ts";
+import { parseDuration } from "../text/time.ts";
+import { SHELVES } from "./catalogue.ts";
+import { requireLength } from "./decisions.ts";
+import { Messages } from "./messages.ts";
+import { believedOutcome, sameWording, THREAD_ID, threadOf, wordingOf } from "./question.ts";
+import { approversFor, phraseFrom, prepareMessage, type Sent, sendMessage, sendWithin } from "./send.ts";
+
+export interface Asking {
+  id: string;
+  question: string;
+  /** Two to four. With an action, none. */
+  options: string[];
+  action?: string;
+  /** How long an approval of the action lasts, such as `2h`. A day if absent. */
+  validFor?: string;
+  /** Every approver if absent. */
+  to?: Participant[];
+  recommendation?: string;
+  re?: string[];
+  due?: string;
+  high?: boolean;
+  extra?: { heading: string; text: string }[];
+}
+
+const LIMITS = { question: 1000, option: 64, title: 100 };
+
+/** Opens a decision. Asking the same again while it is open gives the same thread. */
+export async function ask(
+  channel: Channel,
+  asker: Participant,
+  asking: Asking,
+): Promise<Sent & { id: string }> {
+  const { id } = asking;
+  const draft = draftOf(channel, asker, asking);
+  const wording = wordingOf(parseMessage(await prepareMessage(channel, draft), channel.manifest));
+
+  return Messages.change(channel, asker, async (messages) => {
+    const outcome = believedOutcome(channel, id);
+    const number = outcome ? threadOf(outcome) : messages.shelf(SHELVES.decision(id), 1).numbers[0];
+    if (number === undefined) return { id, ...(await sendWithin(messages, draft, { force: true })) };
+
+    const earlier = outcome ? null : await messages.require(number);
+    if (!earlier?.asked || earlier.standing.ended) {
+      const message = `The id ${id} was used by #${number}, which is closed. An id is used once: choose another.`;
+      throw new Refused("id-closed", message, { id, number });
+    }
+    const { question } = earlier.asked;
+    if (
+      question.asker !== asker.id ||
+      !sameWording(question, wording) ||
+      question.validFor !== wording.validFor
+    ) {
+      const message = `#${number} is open under the id ${id}, with another asker or other wording. Choose another id.`;
+      throw new Refused("id-taken", message, { id, number });
+    }
+    return { id, number, url: earlier.thread.url, repeated: true };
+  });
+}
+
+/** Tells the approvers something that needs no answer. */
+export async function report(
+  channel: Channel,
+  sender: Participant,
+  text: string,
+  title?: string,
+): Promise<Sent> {
+  if (text.trim() === "") throw new Unusable("empty", "The report is empty.");
+  if (title !== undefined) requireLength("The title", title, LIMITS.title);
+  const sections = [{ heading: "Report", text }];
+  const phrase = title ?? phraseFrom(text);
+  const draft = { type: "report" as const, from: sender, to: addressees(channel, sender), phrase, sections };
+  // A job that reports under one title each night must not be held up by an unread report.
+  return sendMessage(channel, draft, { force: true });
+}
+
+function addressees(channel: Channel, sender: Participant): Participant[] {
+  const others = approversFor(channel, sender);
+  return others.length > 0 ? others : approversOf(channel.manifest);
+}
+
+function draftOf(channel: Channel, asker: Participant, asking: Asking): MessageDraft {
+  const { id, question, action, validFor, to, recommendation, re, due, high, extra = [] } = asking;
+  if (!DECISION_ID.test(id)) {
+    const rule = "up to 64 letters, digits, dots, hyphens and underscores, and starts with a letter or digit";
+    throw new Unusable("bad-id", `A decision's id is ${rule}.`);
+  }
+  if (THREAD_ID.test(id)) {
+    throw new Unusable("bad-id", `Ids such as ${id} are kept for decisions that have none. Choose another.`);
+  }
+  requireLength("The question", question, LIMITS.question);
+  const options = action === undefined ? checkedOptions(asking) : optionsForAction(action, asking);
+  const grant = [
+    { heading: "Action", text: action ?? "" },
+    { heading: "Valid for", text: validFor ?? "24h" },
+  ];
+  return {
+    type: "decision",
+    from: asker,
+    to: to ?? addressees(channel, asker),
+    phrase: phraseFrom(question),
+    sections: [
+      { heading: "Decision", text: question },
+      { heading: "Options", text: options.map((option, index) => `${index + 1}. ${option}`).join("\n") },
+      { heading: "Recommendation", text: recommendation ?? "None given." },
+    ],
+    extra: [{ heading: "Id", text: id }, ...(action === undefined ? [] : grant), ...extra],
+    re,
+    due,
+    high,
+  };
+}
+
+function checkedOptions({ options, validFor }: Asking): string[] {
+  if (validFor !== undefined)
+    throw new Unusable("usage", "--valid-for says how long an --action is allowed. Give both.");
+  const trimmed = options.map((option) => option.trim());
+  for (const option of trimmed) requireLength("An option", option, LIMITS.option);
+  if (trimmed.some((option) => /[\r\n]/.test(option)))
+    throw new Unusable("bad-options", "An option is one line.");
+  if (trimmed.length < 2 || trimmed.length > 4 || new Set(trimmed).size < trimmed.length) {
+    throw new Unusable("bad-options", "Give 2 to 4 different options, or an --action to approve or refuse.");
+  }
+  return trimmed;
+}
+
+function optionsForAction(action: string, { options, validFor }: Asking): string[] {
+  const fault = callFault(action);
+  if (fault !== null)
+    throw new Unusable("bad-action", `--action must be one literal ACTION or ACTION:TARGET, but ${fault}.`);
+  if (validFor !== undefined) parseDuration(validFor);
+  if (options.length > 0 && options.join("\n") !== APPROVE_OR_REFUSE.join("\n")) {
+    throw new Unusable(
+      "bad-options",
+      "With --action the options are always Approve and Refuse. Leave yours out.",
+    );
+  }
+  return APPROVE_OR_REFUSE;
+}

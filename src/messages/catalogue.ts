@@ -1,0 +1,85 @@
+import type { Identity } from "../authority/proof.ts";
+import { stewardOf } from "../channel/manifest.ts";
+import { sectionOf } from "../channel/message/parse.ts";
+import type { Catalogue, Filing, Thread } from "../forge/forge.ts";
+import { sha256 } from "../machine/digest.ts";
+import { needsSweeping } from "./chores.ts";
+import { citedBy, type JudgedMessage, judgeThread } from "./judge.ts";
+import { noticeIn } from "./state.ts";
+
+/** Raise it with any change to how a thread is parsed, judged, folded or filed. */
+const EDITION = 1;
+/** More than any time in milliseconds, so that adding it puts a thread behind all others. */
+const BEHIND = 2 ** 48;
+
+export const SHELVES = {
+  /** High priority, then oldest. The steward's also has the messages that reach nobody. */
+  inbox: (id: string) => `inbox ${id}`,
+  quarantined: (id: string) => `quarantined ${id}`,
+  /** Open issues that are not messages at all. */
+  others: "others",
+  /** Open threads, then closed ones from the most recently commented on. */
+  sweep: "sweep",
+  openDecisions: "open decisions",
+  title: (sender: string, title: string) =>
+    `title ${sender} ${title.normalize().toLowerCase().trim().replace(/\s+/g, " ")}`,
+  once: (sender: string, key: string) => `once ${sender} ${key}`,
+  decision: (id: string) => `decision ${id}`,
+  nonce: (nonce: string) => `nonce ${nonce}`,
+  reportsCiting: (number: number) => `citing ${number}`,
+  /** The version notices that a participant has yet to acknowledge. */
+  notices: (id: string) => `notices ${id}`,
+} as const;
+
+export function messageCatalogue(judging: { identity: Identity; sealed: boolean }): Catalogue {
+  const { identity, sealed } = judging;
+  return {
+    name: "messages",
+    version: sha256(JSON.stringify([EDITION, identity.version, sealed, identity.manifest])),
+    file(thread) {
+      const judged = judgeThread(judging, thread);
+      if (judged) return judged.quarantine === null ? fileMessage(judged) : fileQuarantined(judged);
+      return thread.kind === "issue" && thread.state === "open" ? [{ shelf: SHELVES.others, rank: 0 }] : [];
+    },
+  };
+}
+
+export function isHigh({ thread, message }: JudgedMessage): boolean {
+  return [...thread.labels, ...message.labels].some((label) => label.toLowerCase() === "prio:high");
+}
+
+export function inboxesOf({ manifest, message, standing }: JudgedMessage): string[] {
+  return message.to.length === 0 && !standing.ended ? [stewardOf(manifest).id] : standing.waitingOn;
+}
+
+export function lastHeard(thread: Thread): number {
+  return Date.parse((thread.comments.at(-1) ?? thread).createdAt) || 0;
+}
+
+function fileQuarantined({ thread, message, manifest }: JudgedMessage): Filing[] {
+  if (thread.state === "closed") return [];
+  const readers = new Set([...message.to, stewardOf(manifest).id]);
+  return [...readers].map((id) => ({ shelf: SHELVES.quarantined(id), rank: 0 }));
+}
+
+function fileMessage(judged: JudgedMessage): Filing[] {
+  const { thread, message, standing, nonce } = judged;
+  const once = sectionOf(message, "Once");
+  const id = message.type === "decision" ? sectionOf(message, "Id") : undefined;
+  const byNumber = [
+    nonce !== null && SHELVES.nonce(nonce),
+    message.from !== null && !standing.ended && SHELVES.title(message.from, thread.title),
+    message.from !== null && once !== undefined && SHELVES.once(message.from, once),
+    id !== undefined && SHELVES.decision(id),
+    message.type === "decision" && !standing.ended && SHELVES.openDecisions,
+    ...(message.type === "report" ? [...new Set(citedBy(message))].map(SHELVES.reportsCiting) : []),
+    ...(noticeIn(message) === null ? [] : standing.waitingOn.map(SHELVES.notices)),
+  ];
+  const age = (isHigh(judged) ? 0 : BEHIND) + (Date.parse(thread.createdAt) || 0);
+  const turn = thread.state === "open" ? 0 : BEHIND - lastHeard(thread);
+  return [
+    ...byNumber.filter((shelf) => shelf !== false).map((shelf) => ({ shelf, rank: 0 })),
+    ...inboxesOf(judged).map((reader) => ({ shelf: SHELVES.inbox(reader), rank: age })),
+    ...(needsSweeping(judged) ? [{ shelf: SHELVES.sweep, rank: turn }] : []),
+  ];
+}

@@ -1,0 +1,102 @@
+import { labelsFor, sectionOf } from "../channel/message/parse.ts";
+import { can, type Participant } from "../channel/participant.ts";
+import type { Closing } from "../forge/forge.ts";
+import { type JudgedMessage, partiesTo } from "./judge.ts";
+import type { Remark } from "./state.ts";
+
+export const HOUR = 3_600_000;
+
+/** How the sweep's comments open. It keeps no state: finding one is how it knows that a chore is done. */
+export const NOTES = {
+  closed: "Closing this for",
+  undecided: "That DECIDED does not count",
+  committed: "Committed for",
+  uncommitted: "Nothing was committed for",
+} as const;
+
+export function isNote(remark: Remark, ...openings: string[]): boolean {
+  return remark.keyword === null && openings.some((opening) => remark.text.startsWith(opening));
+}
+
+/** What would make the labels agree with the body and the comments. */
+export function labelChange({ thread, message, standing }: JudgedMessage): {
+  add: string[];
+  remove: string[];
+} {
+  const wanted = labelsFor(message);
+  if (standing.acknowledged.length > 0) wanted.push("state:acked");
+  if (standing.blocked.length > 0) wanted.push("state:blocked");
+  const among = (labels: string[], label: string): boolean =>
+    labels.some((other) => other.toLowerCase() === label.toLowerCase());
+  const contradicted = (label: string): boolean => {
+    const group = /^(from|to|type):/.exec(label)?.[0];
+    if (group) return wanted.some((other) => other.startsWith(group)) && !wanted.includes(label);
+    const unblocked = standing.state !== "open" && standing.state !== "blocked";
+    return unblocked && (label === "state:blocked" || label === "state:waiting-approver");
+  };
+  return {
+    add: wanted.filter((label) => !among(thread.labels, label)),
+    remove: thread.labels.filter((label) => contradicted(label.toLowerCase())),
+  };
+}
+
+/** How the thread should be closed on the forge, or null if it should be left as it is. */
+export function closingDue({ thread, standing }: JudgedMessage): Closing | null {
+  if (thread.state === "closed" || !standing.ended) return null;
+  return ["declined", "withdrawn", "fallback"].includes(standing.state) ? "not-planned" : "completed";
+}
+
+/** The parties who will not see this remark unless it reaches them as a report. */
+export function missedBy(judged: JudgedMessage, remark: Remark): Participant[] {
+  // Passing on the receipt for a report would call for a receipt in turn.
+  const receipt = judged.message.type === "report" && remark.keyword === "ACK";
+  if (receipt || remark.standIn !== null || remark.quarantine !== null || isNote(remark, NOTES.closed))
+    return [];
+  return partiesTo(judged).filter((party) => !can(party, "comments.read") && party.id !== remark.from);
+}
+
+/** Why the newest DECIDED did not count, unless the thread already says. */
+export function unexplainedDecided({ message, remarks, ignored }: JudgedMessage): string | null {
+  if (message.type !== "decision") return null;
+  const last = remarks.findLast((remark) => remark.keyword === "DECIDED" || isNote(remark, NOTES.undecided));
+  return (last && ignored.get(last)) ?? null;
+}
+
+export function awaitsCommit({ message, sender, standing, remarks }: JudgedMessage): boolean {
+  return (
+    message.type === "handoff" &&
+    !standing.ended &&
+    sender?.cannot.includes("contents.write") === true &&
+    sectionOf(message, "File") !== undefined &&
+    !remarks.some((remark) => isNote(remark, NOTES.committed, NOTES.uncommitted))
+  );
+}
+
+/** Those who went past the comment limit, as they can by writing to the forge without Remit. */
+export function runaways({ manifest, remarks }: JudgedMessage): Participant[] {
+  const limit = manifest.commentsPerHour;
+  if (remarks.length <= limit) return [];
+  return manifest.participants.filter(({ id }) => {
+    const times = remarks
+      .filter(({ from, quarantine }) => from === id && quarantine === null)
+      .map(({ createdAt }) => Date.parse(createdAt));
+    return times.some((time, index) => time - (times[index - limit] ?? Number.NEGATIVE_INFINITY) < HOUR);
+  });
+}
+
+/** Whether the sweep could have something to do here, as far as the thread alone can tell. */
+export function needsSweeping(judged: JudgedMessage): boolean {
+  if (unexplainedDecided(judged) !== null) return true;
+  if (judged.remarks.some((remark) => missedBy(judged, remark).length > 0)) return true;
+  if (judged.thread.state === "closed") return false;
+  const { add, remove } = labelChange(judged);
+  const endsElsewhere =
+    judged.message.type === "decision" || partiesTo(judged).some((party) => !can(party, "issues.comment"));
+  return (
+    endsElsewhere ||
+    judged.standing.ended ||
+    add.length + remove.length > 0 ||
+    awaitsCommit(judged) ||
+    runaways(judged).length > 0
+  );
+}

@@ -1,0 +1,85 @@
+import { type Channel, inRepository } from "../authority/channel.ts";
+import { isLedgerPath, LEDGER_LIMIT, ledgerFault, readLedger } from "../channel/ledger.ts";
+import type { Participant } from "../channel/participant.ts";
+import { changesTo } from "../git/history.ts";
+import { commitToBranch } from "../git/land.ts";
+import { readFile } from "../git/trees.ts";
+import { Refused } from "../machine/errors.ts";
+import { refuseCredentials } from "../text/credentials.ts";
+
+/** No dot files and no `..`, so nothing that git or a tool would take for its own settings. */
+const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_ .-]{0,99}$/u;
+const OBEYED = /^(agents|claude|gemini|skill|protocol)(\.\w+)?\.md$|^channel\.toml$/i;
+
+/** Throws unless the steward may commit this path on the sender's word. */
+function requireOwnPath(sender: Participant, path: string): void {
+  const names = path.split("/");
+  const own = path.startsWith(`participants/${sender.id}/`) || isLedgerPath(path);
+  if (own && names.every((name) => PLAIN_NAME.test(name) && !OBEYED.test(name))) return;
+  throw new Refused(
+    "not-own-file",
+    `A handoff can carry only plain files under participants/${sender.id}/ and rows for a ledger, ` +
+      `and ${JSON.stringify(path.slice(0, 200))} is neither. Instructions change by a proposal.`,
+  );
+}
+
+/**
+ * Commits a handoff's files to the default branch, all or none, with the sender as author. The commit's
+ * subject names the thread, so a repeat finds it and appends no row twice. Null if the branch is protected.
+ */
+export async function commitHandedFiles(
+  channel: Channel,
+  handoff: { number: number; sender: Participant; files: Map<string, string> },
+  steward: Participant,
+): Promise<string | null> {
+  const { number, sender, files } = handoff;
+  const { repository, branches, defaultBranch } = channel;
+  for (const [path, content] of files) {
+    requireOwnPath(sender, path);
+    await refuseCredentials(content);
+  }
+  const paths = [...files.keys()].map((path) => inRepository(channel, path));
+  const subject = `${sender.id}: files from #${number}`;
+
+  let earlier: string | undefined;
+  const landed = await commitToBranch(repository, branches, defaultBranch, (head) => {
+    if (head === null) throw new Refused("no-branch", `The branch ${defaultBranch} has no commit yet.`);
+    earlier = changesTo(repository, head, paths).find((change) =>
+      change.subject.startsWith(`${subject} `),
+    )?.commit;
+    if (earlier) return null;
+    const changes = new Map<string, string | Uint8Array>();
+    for (const [path, content] of files) {
+      const where = inRepository(channel, path);
+      changes.set(
+        where,
+        isLedgerPath(path)
+          ? appended(path, readFile(repository, head, where, LEDGER_LIMIT), content)
+          : content,
+      );
+    }
+    return { changes, message: `${subject} (committed by ${steward.id})`, author: sender };
+  });
+  if (landed.outcome === "protected") return null;
+  return earlier ?? landed.commit ?? branches.head(defaultBranch);
+}
+
+/** `sent` is the new rows, perhaps under the header or after the whole of an earlier copy. */
+function appended(path: string, ledger: Buffer | null, sent: string): Buffer {
+  if (ledger === null) throw new Refused("no-ledger", `There is no ledger ${path} to append to.`);
+  const before = new TextDecoder().decode(ledger);
+  const had = before.split(/\r?\n/);
+  const lines = sent.trimEnd().split("\n");
+  const differs = lines.findIndex((line, index) => line !== had[index]);
+  const rows = differs === -1 ? [] : lines.slice(differs);
+  const known = new Set(had.filter((line) => line !== ""));
+  if (rows.length === 0 || (differs > 0 && rows.some((row) => known.has(row)))) {
+    throw new Refused("not-appended", `A ledger only grows. Send just the new rows for ${path}.`);
+  }
+  const end = before.includes("\r\n") ? "\r\n" : "\n";
+  const addition = `${before === "" || before.endsWith("\n") ? "" : end}${rows.join(end)}${end}`;
+  const misfit = readLedger(path, before + addition).problems[readLedger(path, before).problems.length];
+  const fault = ledgerFault(before, before + addition) ?? misfit?.message;
+  if (fault !== undefined) throw new Refused("not-appended", `The rows do not fit ${path}: ${fault}`);
+  return Buffer.concat([ledger, Buffer.from(addition)]);
+}

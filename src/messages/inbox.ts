@@ -1,0 +1,68 @@
+import type { Channel } from "../authority/channel.ts";
+import { isSteward, type Participant } from "../channel/participant.ts";
+import { screenLine } from "../text/screen.ts";
+import { inboxesOf, SHELVES } from "./catalogue.ts";
+import { Messages } from "./messages.ts";
+import { type Summary, summarise } from "./summary.ts";
+
+export interface Inbox {
+  messages: Summary[];
+  total: number;
+  quarantined: Summary[];
+  quarantinedTotal: number;
+  /** For the steward: open issues that are not messages, and so reach nobody. */
+  others: { number: number; title: string; url: string }[];
+  othersTotal: number;
+}
+
+/** Reads only the threads that it lists. A `limit` of 0 lists all. */
+export async function readInbox(channel: Channel, participant: Participant, limit = 50): Promise<Inbox> {
+  const messages = await Messages.open(channel, participant);
+  const most = limit === 0 ? undefined : limit;
+  const { listed, copies, total } = await waitingFor(messages, participant, most);
+
+  const apart = messages.shelf(SHELVES.quarantined(participant.id), most);
+  const quarantined: Summary[] = [];
+  for (const number of [...apart.numbers, ...copies].slice(0, most)) {
+    const read = await messages.get(number);
+    if (read) quarantined.push(summarise(messages, read));
+  }
+
+  const others = isSteward(participant) ? messages.shelf(SHELVES.others, most) : { numbers: [], total: 0 };
+  return {
+    messages: listed,
+    total,
+    quarantined,
+    quarantinedTotal: apart.total + copies.length,
+    others: others.numbers
+      .flatMap((number) => messages.thread(number) ?? [])
+      .map(({ number, title, url }) => ({ number, title: screenLine(title).text, url })),
+    othersTotal: others.total,
+  };
+}
+
+/**
+ * A thread is filed by its own content. So the shelf still holds copies of signed messages and, until
+ * the sweep closes them, messages that a slot or a stand-in has ended. These drop out as they are met.
+ */
+async function waitingFor(
+  messages: Messages,
+  { id }: Participant,
+  most: number | undefined,
+): Promise<{ listed: Summary[]; copies: number[]; total: number }> {
+  const listed: Summary[] = [];
+  const copies: number[] = [];
+  for (let met = 0; ; ) {
+    const { numbers, total } = messages.shelf(SHELVES.inbox(id), most && met + most - listed.length);
+    const unmet = numbers.slice(met);
+    for (const number of unmet) {
+      const read = await messages.get(number);
+      if (read?.quarantine) copies.push(number);
+      else if (read && inboxesOf(read).includes(id)) listed.push(summarise(messages, read));
+    }
+    met += unmet.length;
+    if (met >= total || unmet.length === 0 || listed.length === most) {
+      return { listed, copies, total: Math.max(total - met, 0) + listed.length };
+    }
+  }
+}

@@ -1,0 +1,112 @@
+import type { Proof } from "../authority/authority.ts";
+import { type Identity, judgePost, splitSignature } from "../authority/proof.ts";
+import { findParticipant, type Manifest } from "../channel/manifest.ts";
+import { leadingKeyword, parseComment } from "../channel/message/comment.ts";
+import { looksLikeMessage, type Message, parseMessage, sectionOf } from "../channel/message/parse.ts";
+import { can, type Participant } from "../channel/participant.ts";
+import type { Thread } from "../forge/forge.ts";
+import { endAs, foldRemarks, type Remark, type Standing, type Terms } from "./state.ts";
+
+/** A thread read as a message: who is believed to have said what, and where that leaves it. */
+export interface JudgedMessage extends Terms {
+  thread: Thread;
+  /** The body without its signature line. */
+  text: string;
+  sender: Participant | undefined;
+  proof: Proof;
+  quarantine: string | null;
+  nonce: string | null;
+  remarks: Remark[];
+  ignored: Map<Remark, string>;
+  standing: Standing;
+}
+
+/** Null for a thread that is no message. `standIns` are the reports that count as its comments. */
+export function judgeThread(
+  { identity, sealed }: { identity: Identity; sealed: boolean },
+  thread: Thread,
+  standIns: Remark[] = [],
+): JudgedMessage | null {
+  if (thread.kind !== "issue" || !looksLikeMessage(thread)) return null;
+  const { manifest } = identity;
+  const { title, labels } = thread;
+  const message = parseMessage({ title, labels, body: splitSignature(thread.body).text }, manifest);
+  const sender = participantOf(manifest, message.from);
+  const judged = judgePost(identity, thread, { sender, asWritten: message.fromAsWritten, title });
+
+  const terms = { manifest, sealed, message };
+  const remarks = interleave(judgeComments(identity, thread), standIns);
+  const { standing, ignored } = foldRemarks(terms, judged.quarantine === null ? remarks : []);
+  const shut = thread.state === "closed" && !standing.ended;
+  return {
+    ...terms,
+    ...judged,
+    thread,
+    sender,
+    remarks,
+    ignored,
+    standing: shut ? endAs(standing, "closed") : standing,
+  };
+}
+
+/** The threads that a message cites in Re, in order. */
+export function citedBy(message: Message): number[] {
+  return message.re.filter((entry) => /^#\d{1,12}$/.test(entry)).map((entry) => Number(entry.slice(1)));
+}
+
+/** A report from someone who cannot comment is their comment on the first thread that it cites. */
+export function standInFor(number: number, report: JudgedMessage): Remark | null {
+  const { sender, message, thread, proof, quarantine } = report;
+  if (!sender || can(sender, "issues.comment") || citedBy(message)[0] !== number) return null;
+  return {
+    ...leadingKeyword(sectionOf(message, "Report") ?? ""),
+    id: `#${thread.number}`,
+    from: sender.id,
+    createdAt: thread.createdAt,
+    proof,
+    quarantine,
+    standIn: thread.number,
+  };
+}
+
+/** The sender and the recipients. */
+export function partiesTo({ manifest, message }: Terms): Participant[] {
+  return manifest.participants.filter(({ id }) => id === message.from || message.to.includes(id));
+}
+
+export function participantOf(manifest: Manifest, id: string | null): Participant | undefined {
+  return id === null ? undefined : findParticipant(manifest, id);
+}
+
+function judgeComments(identity: Identity, thread: Thread): Remark[] {
+  const nonces = new Set<string>();
+  return thread.comments.map((comment) => {
+    const { fromAsWritten, ...said } = parseComment(splitSignature(comment.body).text, identity.manifest);
+    const sender = participantOf(identity.manifest, said.from);
+    const claim = { sender, asWritten: fromAsWritten ?? "", thread: thread.number };
+    const { proof, quarantine, nonce } = judgePost(identity, comment, claim);
+    const remark = {
+      ...said,
+      id: comment.id,
+      createdAt: comment.createdAt,
+      proof,
+      quarantine,
+      standIn: null,
+    };
+    if (nonce === null || quarantine !== null) return remark;
+    if (nonces.has(nonce))
+      return { ...remark, proof: "claimed", quarantine: "it is a copy of an earlier comment" };
+    nonces.add(nonce);
+    return remark;
+  });
+}
+
+/** Comments keep the forge's order whatever their times say. */
+function interleave(comments: Remark[], standIns: Remark[]): Remark[] {
+  const remarks = [...comments];
+  for (const standIn of standIns) {
+    const time = Date.parse(standIn.createdAt);
+    remarks.splice(remarks.findLastIndex(({ createdAt }) => Date.parse(createdAt) <= time) + 1, 0, standIn);
+  }
+  return remarks;
+}

@@ -1,0 +1,106 @@
+import type { Channel } from "../authority/channel.ts";
+import { type Identity, identityOf } from "../authority/proof.ts";
+import { can, type Participant } from "../channel/participant.ts";
+import type { Catalogue, Forge, Shelf, Thread, Threads } from "../forge/forge.ts";
+import { Unusable } from "../machine/errors.ts";
+import { messageCatalogue, SHELVES } from "./catalogue.ts";
+import { type JudgedMessage, judgeThread, standInFor } from "./judge.ts";
+import type { Asked } from "./question.ts";
+import { endAs, type Remark } from "./state.ts";
+
+/** A message with all that bears on it from outside its thread: copies, stand-ins and its answer slot. */
+export interface MessageThread extends JudgedMessage {
+  /** Null unless it is a decision. */
+  asked: Asked | null;
+}
+
+/** A channel's messages as of the last read, and the forge that they are on. */
+export class Messages {
+  private readonly judging: { identity: Identity; sealed: boolean };
+  private readonly catalogue: Catalogue;
+
+  private constructor(
+    readonly channel: Channel,
+    readonly forge: Forge,
+    private threads: Threads,
+  ) {
+    this.judging = { identity: identityOf(channel, forge), sealed: channel.authority.proof === "signed" };
+    this.catalogue = messageCatalogue(this.judging);
+  }
+
+  static async open(channel: Channel, actor?: Participant): Promise<Messages> {
+    const forge = await channel.forge(actor);
+    return new Messages(channel, forge, await forge.threads());
+  }
+
+  /** Reads, checks and writes as `actor` while this machine's other writers wait. Not re-entrant. */
+  static async change<T>(
+    channel: Channel,
+    actor: Participant,
+    work: (messages: Messages) => Promise<T>,
+  ): Promise<T> {
+    const forge = await channel.forge(actor);
+    return forge.exclusively(async () => work(new Messages(channel, forge, await forge.threads())));
+  }
+
+  async refresh(): Promise<void> {
+    this.threads = await this.forge.threads();
+  }
+
+  shelf(name: string, limit?: number): Shelf {
+    return this.threads.shelf(this.catalogue, name, limit);
+  }
+
+  thread(number: number): Thread | null {
+    return this.threads.get(number);
+  }
+
+  /** Null if there is no such thread, or it is no message. */
+  async get(number: number): Promise<MessageThread | null> {
+    const thread = this.thread(number);
+    return thread && this.read(thread);
+  }
+
+  /** Reads one message from the forge afresh. */
+  async require(number: number): Promise<MessageThread> {
+    const thread = await this.forge.thread(number);
+    if (!thread) throw new Unusable("no-such-thread", `There is no thread #${number}. See remit inbox.`);
+    const found = await this.read(thread);
+    if (found) return found;
+    const kind = thread.kind === "pull" ? "a pull request" : "an issue with no type, sender or recipient";
+    throw new Unusable("not-a-message", `#${number} is ${kind}, not a message. It is at ${thread.url}.`);
+  }
+
+  reportsCiting(number: number): JudgedMessage[] {
+    return this.shelf(SHELVES.reportsCiting(number)).numbers.flatMap((citing) => {
+      const thread = this.thread(citing);
+      return (thread && this.judge(thread, [])) ?? [];
+    });
+  }
+
+  private async read(thread: Thread): Promise<MessageThread | null> {
+    const judged = this.judge(thread, this.standIns(thread.number));
+    if (judged?.message.type !== "decision") return judged && { ...judged, asked: null };
+    const { announces, askedIn } = await import("./question.ts");
+    const asked = askedIn(this, judged);
+    if (!asked.recorded) return { ...judged, asked };
+    const ignored = new Map([...judged.ignored].filter(([remark]) => !announces(remark, asked.outcome)));
+    const state = asked.outcome?.kind === "answered" ? "decided" : "withdrawn";
+    return { ...judged, asked, ignored, standing: endAs(judged.standing, state) };
+  }
+
+  private judge(thread: Thread, standIns: Remark[]): JudgedMessage | null {
+    const judged = judgeThread(this.judging, thread, standIns);
+    if (!judged || judged.nonce === null || judged.quarantine !== null) return judged;
+    const [first = thread.number] = this.shelf(SHELVES.nonce(judged.nonce), 1).numbers;
+    return first < thread.number
+      ? { ...judged, proof: "claimed", quarantine: `it is a copy of #${first}` }
+      : judged;
+  }
+
+  private standIns(number: number): Remark[] {
+    if (this.channel.manifest.participants.every((participant) => can(participant, "issues.comment")))
+      return [];
+    return this.reportsCiting(number).flatMap((report) => standInFor(number, report) ?? []);
+  }
+}

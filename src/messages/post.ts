@@ -1,0 +1,123 @@
+import { stewardOf } from "../channel/manifest.ts";
+import { composeComment, type Keyword } from "../channel/message/comment.ts";
+import { can, type Participant } from "../channel/participant.ts";
+import { BODY_LIMIT } from "../forge/forge.ts";
+import { Refused } from "../machine/errors.ts";
+import { refuseCredentials } from "../text/credentials.ts";
+import { closingDue, labelChange, missedBy } from "./chores.ts";
+import { citedBy, type JudgedMessage, participantOf, partiesTo } from "./judge.ts";
+import type { Messages, MessageThread } from "./messages.ts";
+import { sendWithin, sentOnce, signed } from "./send.ts";
+import type { Remark } from "./state.ts";
+
+// Everything here writes to a message's thread, and runs inside `Messages.change`.
+
+/** Comments; or, for someone who cannot, opens the report that stands in and returns its number. */
+export async function say(
+  messages: Messages,
+  speaker: Participant,
+  judged: JudgedMessage,
+  keyword: Keyword | null,
+  text: string,
+): Promise<number | null> {
+  const { number } = judged.thread;
+  if (can(speaker, "issues.comment")) {
+    const comment = composeComment(speaker, keyword, text);
+    await refuseCredentials(comment);
+    await messages.forge.comment(number, signed(messages.channel, speaker, comment, { thread: number }));
+    return null;
+  }
+  const others = partiesTo(judged).filter(({ id }) => id !== speaker.id);
+  const steward = stewardOf(judged.manifest);
+  const receipt = judged.message.type === "report" && keyword === "ACK" && speaker.id !== steward.id;
+  const report = await sendWithin(
+    messages,
+    {
+      type: "report",
+      from: speaker,
+      to: receipt || others.length === 0 ? [steward] : others,
+      phrase: `${keyword ?? "Reply"} on #${number}`,
+      re: citing(judged),
+      sections: [{ heading: "Report", text: withKeyword(keyword, text) }],
+    },
+    { force: true },
+  );
+  return report.number;
+}
+
+/** After `actor` has spoken: labels, closes and passes on what they can. The rest is the sweep's. */
+export async function settle(messages: Messages, actor: Participant, number: number): Promise<MessageThread> {
+  const read = await messages.require(number);
+  if (read.quarantine !== null) return read;
+  if (can(actor, "issues.label")) await mendLabels(messages, read);
+  const closing = closingDue(read);
+  if (closing && can(actor, "issues.close")) await messages.forge.close(number, closing);
+  const own = read.remarks.findLast(({ from }) => from === actor.id);
+  if (own && can(actor, "issues.create")) await passOn(messages, actor, read, own);
+  return read;
+}
+
+/** Returns whether any label had to change. */
+export async function mendLabels({ forge }: Messages, judged: JudgedMessage): Promise<boolean> {
+  const change = labelChange(judged);
+  if (change.add.length + change.remove.length === 0) return false;
+  await forge.label(judged.thread.number, change);
+  return true;
+}
+
+/** Sends a comment, once, to the parties who cannot read comments. Returns the new report's number. */
+export async function passOn(
+  messages: Messages,
+  carrier: Participant,
+  judged: JudgedMessage,
+  remark: Remark,
+): Promise<number | null> {
+  const { number } = judged.thread;
+  const to = missedBy(judged, remark).filter(({ id }) => id !== carrier.id);
+  const once = `reply/${number}/${remark.id}`;
+  if (to.length === 0 || toldAlready(messages, remark.from, once)) return null;
+
+  const author = participantOf(judged.manifest, remark.from)?.name ?? "Someone";
+  const words = withKeyword(remark.keyword, remark.text);
+  const quoted = remark.from === carrier.id ? words : words.replace(/^/gm, "> ");
+  const fault = judged.ignored.get(remark);
+  const caveat = fault === undefined ? "" : ` Its ${remark.keyword} does not count: ${fault}.`;
+  const text = `${author} replied on #${number} (${remark.proof}).${caveat}\n\n${await fitToRepeat(quoted)}`;
+  const draft = { from: carrier, to, phrase: `${author} replied on #${number}`, re: citing(judged) };
+  const sections = [{ heading: "Report", text }];
+  const sent = await sendWithin(messages, { ...draft, type: "report", sections }, { once, force: true });
+  return sent.repeated ? null : sent.number;
+}
+
+/** Whether the participant concerned, or anyone who may sweep, has sent the message with this key. */
+export function toldAlready(messages: Messages, concerned: string | null, once: string): boolean {
+  return messages.channel.manifest.participants.some(
+    ({ id, roles }) => (id === concerned || roles.length > 0) && sentOnce(messages, id, once) !== null,
+  );
+}
+
+/** The thread that a chain of reports about reports began with. */
+export function originOf({ message, thread }: JudgedMessage): number {
+  return (message.type === "report" ? citedBy(message).at(-1) : undefined) ?? thread.number;
+}
+
+function citing(judged: JudgedMessage): string[] {
+  return [...new Set([judged.thread.number, originOf(judged)])].map((number) => `#${number}`);
+}
+
+function withKeyword(keyword: Keyword | null, text: string): string {
+  return keyword === null ? text : `${keyword}. ${text}`.trim();
+}
+
+/** A comment that was written without Remit may hold what Remit would not send. */
+async function fitToRepeat(text: string): Promise<string> {
+  const room = BODY_LIMIT - 8192;
+  const fitting = text.length <= room ? text : `${text.slice(0, room)}\n\n(The rest is cut.)`;
+  try {
+    await refuseCredentials(fitting);
+    return fitting;
+  } catch (error) {
+    if (!(error instanceof Refused)) throw error;
+    return "The reply holds a credential, so it is not repeated here.";
+  }
+}

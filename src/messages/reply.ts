@@ -1,0 +1,132 @@
+import type { Channel } from "../authority/channel.ts";
+import { type Keyword, leadingKeyword } from "../channel/message/comment.ts";
+import { can, type Participant } from "../channel/participant.ts";
+import { Refused, Unusable } from "../machine/errors.ts";
+import { closingDue } from "./chores.ts";
+import { keepToLimit } from "./limit.ts";
+import { Messages, type MessageThread } from "./messages.ts";
+import { say, settle } from "./post.ts";
+import { isPlainReport, keywordFault, type MessageState } from "./state.ts";
+import { staleBasis } from "./summary.ts";
+
+export interface Reply {
+  /** Without one, a keyword at the start of the text counts. */
+  keyword?: Keyword;
+  text: string;
+  /** Closes a question whose sender has gone ahead on its fallback. */
+  close?: boolean;
+}
+
+export interface Replied {
+  number: number;
+  state: MessageState;
+  /** The report that was opened instead, for someone who cannot comment. */
+  report?: number;
+}
+
+export async function replyTo(
+  channel: Channel,
+  speaker: Participant,
+  number: number,
+  reply: Reply,
+): Promise<Replied> {
+  const written = leadingKeyword(reply.text);
+  const text = reply.keyword === undefined || reply.keyword === written.keyword ? written.text : reply.text;
+  const said = reply.keyword ?? written.keyword;
+  if (said === null && text.trim() === "" && !reply.close) {
+    throw new Unusable("empty-reply", "The reply is empty. Give its text, or a keyword such as --ack.");
+  }
+  // Someone who cannot close ends a message with a keyword, and the steward closes it.
+  const keyword = said ?? (reply.close && !can(speaker, "issues.close") ? "DECLINED" : null);
+
+  return Messages.change(channel, speaker, async (messages) => {
+    const read = await messages.require(number);
+    if (wasCutShort(read, speaker, keyword)) {
+      return { number, state: (await settle(messages, speaker, number)).standing.state };
+    }
+    refuseOutOfTurn(channel, read, speaker, keyword, text);
+    const closes = reply.close === true && closesFallback(read, speaker, said);
+    await keepToLimit(messages, speaker, read);
+    if (keyword === "WITHDRAWN" && read.asked) {
+      const { recordWithdrawn } = await import("./decisions.ts");
+      await recordWithdrawn(channel, speaker, read.asked.question, text);
+    }
+
+    const stale = keyword === "ACK" ? staleBasis(channel.authority, read.message) : [];
+    const whole = stale.length === 0 ? text : `${text}\n\nIts Basis is stale. ${stale.join(" ")}`.trim();
+    const report =
+      keyword === null && whole.trim() === "" ? null : await say(messages, speaker, read, keyword, whole);
+    const { standing } = await settle(messages, speaker, number);
+    if (closes && !standing.ended && can(speaker, "issues.close"))
+      await messages.forge.close(number, "not-planned");
+    return { number, state: standing.state, ...(report !== null && { report }) };
+  });
+}
+
+/** Records that a recipient has read a report: by closing it, or else with a receipt. */
+export async function markRead(channel: Channel, reader: Participant, number: number): Promise<void> {
+  await Messages.change(channel, reader, async (messages) => {
+    const read = await messages.require(number);
+    const { waitingOn } = read.standing;
+    if (!waitingOn.includes(reader.id)) return;
+    if (waitingOn.length === 1 && can(reader, "issues.close"))
+      return messages.forge.close(number, "completed");
+    try {
+      await keepToLimit(messages, reader, read);
+      await say(messages, reader, read, "ACK", "Read.");
+    } catch (error) {
+      if (!(error instanceof Refused)) throw error;
+      return channel.host.notice(`#${number} stays unread. ${error.message}`);
+    }
+    await settle(messages, reader, number);
+  });
+}
+
+/** The same reply was stored before, and the forge failed before the thread was closed. */
+function wasCutShort(read: MessageThread, speaker: Participant, keyword: Keyword | null): boolean {
+  const { endedBy } = read.standing;
+  const repeats = keyword !== null && endedBy?.from === speaker.id && endedBy.keyword === keyword;
+  return repeats && closingDue(read) !== null && can(speaker, "issues.close");
+}
+
+function refuseOutOfTurn(
+  { host }: Channel,
+  read: MessageThread,
+  speaker: Participant,
+  keyword: Keyword | null,
+  text: string,
+): void {
+  if (keyword === null) return;
+  const saying = { from: speaker.id, keyword, text, createdAt: host.now().toISOString() };
+  const fault =
+    read.quarantine === null
+      ? keywordFault(read, read.standing, saying)
+      : `it is quarantined (${read.quarantine})`;
+  if (fault === null) return;
+  const { state } = read.standing;
+  throw new Refused(
+    "out-of-turn",
+    `${speaker.name} cannot say ${keyword} on #${read.thread.number}: ${fault}.`,
+    { state },
+  );
+}
+
+/** False where the reply closes the message anyway. */
+function closesFallback(
+  { message, standing, thread }: MessageThread,
+  speaker: Participant,
+  keyword: Keyword | null,
+): boolean {
+  if (standing.ended || keyword === "DONE" || keyword === "DECLINED" || keyword === "WITHDRAWN") return false;
+  if (!message.to.includes(speaker.id)) {
+    throw new Refused(
+      "out-of-turn",
+      `Only a recipient closes #${thread.number}. Its sender can use --withdrawn.`,
+    );
+  }
+  if (standing.state === "fallback" || isPlainReport(message)) return standing.state === "fallback";
+  throw new Refused(
+    "out-of-turn",
+    `--close is for a question after its FALLBACK. End #${thread.number} with --done or --declined.`,
+  );
+}

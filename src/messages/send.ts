@@ -1,0 +1,140 @@
+import type { Channel } from "../authority/channel.ts";
+import { signPost } from "../authority/proof.ts";
+import { approversOf } from "../channel/manifest.ts";
+import { composeMessage, type MessageDraft } from "../channel/message/compose.ts";
+import { can, type Participant } from "../channel/participant.ts";
+import { BODY_LIMIT, type Thread, type ThreadDraft } from "../forge/forge.ts";
+import { Refused, Unusable } from "../machine/errors.ts";
+import { refuseCredentials } from "../text/credentials.ts";
+import { SHELVES } from "./catalogue.ts";
+import { Messages } from "./messages.ts";
+
+export interface SendOptions {
+  /** A key of the sender's choosing. A second message with the same key is never sent. */
+  once?: string;
+  /** Sends even though the sender has an open message with this title. */
+  force?: boolean;
+}
+
+export interface Sent {
+  number: number;
+  url: string;
+  /** Nothing was sent now: this is the earlier message. */
+  repeated: boolean;
+}
+
+const PHRASE_LENGTH = 100;
+
+export async function sendMessage(
+  channel: Channel,
+  draft: MessageDraft,
+  options: SendOptions = {},
+): Promise<Sent> {
+  const prepared = await prepareMessage(channel, draft, options);
+  return Messages.change(channel, draft.from, (messages) => deliver(messages, draft.from, prepared, options));
+}
+
+/** The same as `sendMessage`, from inside `Messages.change`. */
+export async function sendWithin(
+  messages: Messages,
+  draft: MessageDraft,
+  options: SendOptions,
+): Promise<Sent> {
+  const sent = await deliver(
+    messages,
+    draft.from,
+    await prepareMessage(messages.channel, draft, options),
+    options,
+  );
+  if (!sent.repeated) await messages.refresh();
+  return sent;
+}
+
+/** The thread as it would be opened, but for its signature. Touches no forge. */
+export async function prepareMessage(
+  { manifest, host }: Channel,
+  draft: MessageDraft,
+  { once }: SendOptions = {},
+): Promise<ThreadDraft> {
+  if (!can(draft.from, "issues.create")) {
+    throw new Refused(
+      "cannot",
+      `The manifest says that ${draft.from.name} cannot open issues. Ask the steward to send it.`,
+    );
+  }
+  if (once !== undefined && !/^[^\s\p{C}]([^\p{C}]{0,510}[^\s\p{C}])?$/u.test(once)) {
+    throw new Unusable(
+      "bad-key",
+      "A --once key is one line of 1 to 512 characters, with no space at either end.",
+    );
+  }
+  // In a code span, no key can be mistaken for a heading, a fence or an empty field.
+  const extra = [
+    ...(draft.extra ?? []),
+    ...(once === undefined ? [] : [{ heading: "Once", text: spanOf(once) }]),
+  ];
+  const { title, body, labels } = composeMessage({ ...draft, extra }, manifest, host.now());
+  await refuseCredentials(`${body}\n${title}\n${labels.join(" ")}`);
+  return { title, body, labels: can(draft.from, "issues.label") ? labels : [] };
+}
+
+export function sentOnce(messages: Messages, sender: string, key: string): Thread | null {
+  const [first] = messages.shelf(SHELVES.once(sender, spanOf(key)), 1).numbers;
+  return first === undefined ? null : messages.thread(first);
+}
+
+/** The text with its signature, if the sender signs, once it is known to fit the forge. */
+export function signed(
+  channel: Channel,
+  sender: Participant,
+  text: string,
+  where: { title: string } | { thread: number },
+): string {
+  const body = signPost(channel, sender, text, where);
+  if (body.length <= BODY_LIMIT || [...body].length <= BODY_LIMIT) return body;
+  throw new Unusable(
+    "too-large",
+    `The text is longer than ${BODY_LIMIT} characters. Commit it as a file and cite that.`,
+  );
+}
+
+/** The approvers, but for the sender. */
+export function approversFor({ manifest }: Channel, sender: Participant): Participant[] {
+  return approversOf(manifest).filter(({ id }) => id !== sender.id);
+}
+
+/** A title's phrase, from the first line of a text. */
+export function phraseFrom(text: string): string {
+  const line = [...(text.trim().split("\n", 1)[0] ?? "").replace(/\s+/g, " ").trim()];
+  return line.length <= PHRASE_LENGTH ? line.join("") : `${line.slice(0, PHRASE_LENGTH - 1).join("")}…`;
+}
+
+function spanOf(key: string): string {
+  return `\`${key.replaceAll("`", "%60")}\``;
+}
+
+async function deliver(
+  messages: Messages,
+  sender: Participant,
+  prepared: ThreadDraft,
+  { once, force }: SendOptions,
+): Promise<Sent> {
+  const first = once === undefined ? null : sentOnce(messages, sender.id, once);
+  if (first) return { number: first.number, url: first.url, repeated: true };
+  if (!force) await refuseDuplicate(messages, sender, prepared.title);
+  const body = signed(messages.channel, sender, prepared.body, { title: prepared.title });
+  const { number, url } = await messages.forge.open({ ...prepared, body });
+  return { number, url, repeated: false };
+}
+
+async function refuseDuplicate(messages: Messages, sender: Participant, title: string): Promise<void> {
+  for (const number of messages.shelf(SHELVES.title(sender.id, title)).numbers) {
+    const earlier = await messages.get(number);
+    if (!earlier || earlier.standing.ended || earlier.quarantine !== null) continue;
+    throw new Refused(
+      "duplicate",
+      `${sender.name} already has an open message with this title: #${number}. Reply there, or add --force.`,
+      { number, url: earlier.thread.url },
+    );
+  }
+}

@@ -1,0 +1,103 @@
+import type { Proof } from "../authority/authority.ts";
+import type { Channel } from "../authority/channel.ts";
+import type { Keyword } from "../channel/message/comment.ts";
+import { parseMessage } from "../channel/message/parse.ts";
+import type { Participant } from "../channel/participant.ts";
+import { screen, screenLine } from "../text/screen.ts";
+import { participantOf } from "./judge.ts";
+import { Messages, type MessageThread } from "./messages.ts";
+import { isPlainReport, type Remark } from "./state.ts";
+import { cut, type Flag, problemsOf, type Summary, staleBasis, summarise } from "./summary.ts";
+
+export interface ShownComment {
+  from: string | null;
+  keyword: Keyword | null;
+  text: string;
+  createdAt: string;
+  proof: Proof;
+  flags: Flag[];
+  quarantine?: string;
+  /** Why its keyword changed nothing. */
+  ignored?: string;
+  /** The report that stands in for this comment. */
+  report?: number;
+}
+
+export interface ShownMessage extends Summary {
+  sent: string;
+  re: string[];
+  needs: string;
+  basis: string[];
+  labels: string[];
+  waitingOn: string[];
+  /** What is behind the flags `malformed` and `stale-basis`. */
+  problems: string[];
+  sections: Record<string, string>;
+  /** The whole body of a malformed message, since its sections may not hold all that it says. */
+  body?: string;
+  comments: ShownComment[];
+  /** A decision's options, in the order that `decide` numbers them, and its answer. */
+  options?: string[];
+  answer?: { answer: string; by: string; proof: Proof };
+}
+
+/** Shows a message. If it is a report and `reader` has yet to read it, that is the reading. */
+export async function showMessage(
+  channel: Channel,
+  number: number,
+  reader?: Participant,
+): Promise<ShownMessage> {
+  const messages = await Messages.open(channel, reader);
+  const read = await messages.require(number);
+  const unread = reader && read.quarantine === null && read.standing.waitingOn.includes(reader.id);
+  if (!unread || !isPlainReport(read.message)) return present(messages, read);
+  const { markRead } = await import("./reply.ts");
+  await markRead(channel, reader, number);
+  await messages.refresh();
+  return present(messages, await messages.require(number));
+}
+
+function present(messages: Messages, read: MessageThread): ShownMessage {
+  const { thread, message, asked } = read;
+  const line = (text: string): string => screenLine(cut(text)).text;
+  const body = cut(read.text);
+  const { sections } = body === read.text ? message : parseMessage({ ...thread, body }, read.manifest);
+  const problems = problemsOf(read);
+  const answer = asked?.outcome?.kind === "answered" ? asked.outcome.answer : null;
+  return {
+    ...summarise(messages, read),
+    sent: line(message.sent),
+    re: message.re.map(line),
+    needs: line(message.needs),
+    basis: message.basis.map(({ path, version }) => line(`${path}@${version}`)),
+    labels: thread.labels.map(line),
+    waitingOn: read.standing.waitingOn,
+    problems: [...problems.map(line), ...staleBasis(messages.channel.authority, message)],
+    sections: Object.fromEntries(sections.map(({ heading, text }) => [line(heading), screen(text).text])),
+    ...(problems.length > 0 && { body: screen(body).text }),
+    comments: read.remarks.map((remark) => presentRemark(read, remark)),
+    ...(asked && { options: asked.question.options }),
+    ...(answer && { answer: { answer: screen(answer.answer).text, by: answer.by, proof: answer.proof } }),
+  };
+}
+
+function presentRemark({ manifest, ignored }: MessageThread, remark: Remark): ShownComment {
+  const { from, keyword, createdAt, proof, quarantine, standIn } = remark;
+  const { text, hidden } = screen(cut(remark.text));
+  const flags: Flag[] = [];
+  if (hidden.length > 0) flags.push("hidden-text");
+  if (participantOf(manifest, from)?.tier === "restricted") flags.push("unverified");
+  if (cut(remark.text) !== remark.text) flags.push("too-long");
+  const why = quarantine === null ? ignored.get(remark) : undefined;
+  return {
+    from,
+    keyword,
+    text,
+    createdAt,
+    proof,
+    flags,
+    ...(quarantine !== null && { quarantine: screenLine(quarantine).text }),
+    ...(why !== undefined && { ignored: why }),
+    ...(standIn !== null && { report: standIn }),
+  };
+}

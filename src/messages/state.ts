@@ -1,0 +1,172 @@
+import type { Proof } from "../authority/authority.ts";
+import { approversOf, findParticipant, type Manifest } from "../channel/manifest.ts";
+import type { Keyword } from "../channel/message/comment.ts";
+import { type Message, sectionOf } from "../channel/message/parse.ts";
+import { isApprover } from "../channel/participant.ts";
+import { hasCome } from "../text/time.ts";
+
+export type MessageState =
+  "open" | "acknowledged" | "blocked" | "done" | "declined" | "decided" | "fallback" | "withdrawn" | "closed";
+
+/** What someone says on a message, or is about to. */
+export interface Saying {
+  from: string | null;
+  keyword: Keyword | null;
+  text: string;
+  createdAt: string;
+}
+
+/** A judged comment, or a report that stands in for one. */
+export interface Remark extends Saying {
+  id: string;
+  proof: Proof;
+  quarantine: string | null;
+  /** The number of the report, if this is not a comment. */
+  standIn: number | null;
+}
+
+/** All that decides what a keyword does. */
+export interface Terms {
+  manifest: Manifest;
+  sealed: boolean;
+  message: Message;
+}
+
+export interface Standing {
+  state: MessageState;
+  /** Nobody has anything left to do, though the thread may still be open on the forge. */
+  ended: boolean;
+  endedBy: Remark | null;
+  /** The recipients in whose inbox it is. */
+  waitingOn: string[];
+  /** The recipients who have said ACK. On a version notice, those who have adopted the version. */
+  acknowledged: string[];
+  blocked: string[];
+}
+
+/** The `path@version` that a version notice announces, or null for any other message. */
+export function noticeIn(message: Message): string | null {
+  const named = message.type === "report" ? sectionOf(message, "Notice")?.trim() : undefined;
+  return named !== undefined && /^[^\n@]+@\d+$/.test(named) ? named : null;
+}
+
+export function isPlainReport(message: Message): boolean {
+  return message.type === "report" && noticeIn(message) === null;
+}
+
+/** Folds the remarks in order. `ignored` says why each keyword that did not count did not. */
+export function foldRemarks(
+  terms: Terms,
+  remarks: Remark[],
+): { standing: Standing; ignored: Map<Remark, string> } {
+  const ignored = new Map<Remark, string>();
+  let standing: Standing = {
+    state: "open",
+    ended: false,
+    endedBy: null,
+    waitingOn: terms.message.to,
+    acknowledged: [],
+    blocked: [],
+  };
+  for (const remark of remarks) {
+    const fault = remark.quarantine ?? keywordFault(terms, standing, remark);
+    if (fault !== null && remark.keyword) ignored.set(remark, fault);
+    if (fault === null && !standing.ended) standing = after(terms.message, standing, remark);
+  }
+  return { standing, ignored };
+}
+
+/** The message ends as `state`, except that a fallback, once taken, is its outcome for good. */
+export function endAs(standing: Standing, state: MessageState, endedBy: Remark | null = null): Standing {
+  const outcome = standing.state === "fallback" ? "fallback" : state;
+  return { ...standing, state: outcome, ended: true, endedBy, waitingOn: [], blocked: [] };
+}
+
+/** Why this keyword does not count here, or null if it does. */
+export function keywordFault(terms: Terms, standing: Standing, saying: Saying): string | null {
+  const { message } = terms;
+  const { from, keyword } = saying;
+  if (keyword === null) return null;
+  if (from === null) return "it does not start with its sender's name";
+  // Looking at a report closes it, which must not turn the reader's answer into an error.
+  if (message.type === "report" && standing.state === "closed" && keyword !== "WITHDRAWN") {
+    return recipientFault(terms, from, keyword);
+  }
+  if (standing.ended) return `the message is closed (${standing.state}); send a new one that cites it in Re`;
+  if (keyword === "DECIDED") return decidedFault(terms, from, saying.text);
+  if (keyword !== "FALLBACK" && keyword !== "WITHDRAWN") {
+    const gone = message.type !== "report" && message.to.includes(from) && !standing.waitingOn.includes(from);
+    return gone ? `${from} has declined it` : recipientFault(terms, from, keyword);
+  }
+  if (from !== message.from) return `only its sender may say ${keyword}`;
+  return keyword === "FALLBACK" ? fallbackFault(terms, saying.createdAt) : null;
+}
+
+function recipientFault({ message, sealed }: Terms, from: string, keyword: Keyword): string | null {
+  if (keyword === "DECIDED" || keyword === "FALLBACK") return `${keyword} does not apply to a report`;
+  if (!message.to.includes(from)) return `only a recipient may say ${keyword}`;
+  if (keyword === "ACK" || keyword === "BLOCKED") return null;
+  if (noticeIn(message) !== null) return "a version notice stays until its recipient says ACK";
+  const posesAsAnswer = sealed && message.type === "decision" && keyword === "DONE";
+  return posesAsAnswer ? "a decision is answered with remit decide" : null;
+}
+
+function fallbackFault({ message, manifest }: Terms, time: string): string | null {
+  if (message.type !== "question") return "only a question has a fallback";
+  if (message.due === null) return "the question has no due date, so it never falls due";
+  const due = hasCome(message.due, manifest.timezone, new Date(time));
+  return due ? null : `the question is not due until ${message.due}`;
+}
+
+function decidedFault({ message, manifest, sealed }: Terms, from: string, text: string): string | null {
+  if (message.type !== "decision") return "only a decision can be decided";
+  if (sealed)
+    return "this channel is sealed, so only an answer that an approver signs with remit decide counts";
+  const speaker = findParticipant(manifest, from);
+  if (speaker && isApprover(speaker)) return null;
+  if (manifest.identity !== "shared") return "only an approver may say DECIDED";
+  return relaysAnAnswer(manifest, text)
+    ? null
+    : 'a relayed answer names the approver, quotes their words, gives the date and says "Relayed by" whom';
+}
+
+function relaysAnAnswer(manifest: Manifest, text: string): boolean {
+  const lower = text.toLowerCase();
+  return (
+    approversOf(manifest).some(({ id, name }) => lower.includes(id) || lower.includes(name.toLowerCase())) &&
+    /["“«][^"“”«»]+["”»]|^> ?\S/m.test(text) &&
+    /\d{4}-\d\d-\d\d/.test(text) &&
+    /\brelay(ed|ing)\b/.test(lower)
+  );
+}
+
+function after(message: Message, before: Standing, remark: Remark): Standing {
+  const { from, keyword } = remark;
+  if (from === null) return before;
+  if (keyword === "WITHDRAWN") return endAs(before, "withdrawn", remark);
+  if (keyword === "DECIDED") return endAs(before, "decided", remark);
+  if (keyword === "FALLBACK") return { ...before, state: "fallback", blocked: [] };
+  if (!before.waitingOn.includes(from)) return before;
+
+  const others = (ids: string[]): string[] => ids.filter((id) => id !== from);
+  const leaves =
+    isPlainReport(message) || keyword === "DECLINED" || (message.type === "report" && keyword === "ACK");
+  if (keyword === null && !leaves) return before;
+  const standing = {
+    ...before,
+    waitingOn: leaves ? others(before.waitingOn) : before.waitingOn,
+    acknowledged: keyword === "ACK" ? [...others(before.acknowledged), from] : before.acknowledged,
+    blocked: keyword === "BLOCKED" && !leaves ? [...others(before.blocked), from] : others(before.blocked),
+  };
+  // One recipient's work finishes an ask, but a report is for each of them to read.
+  if (keyword === "DONE" && (!leaves || standing.waitingOn.length === 0))
+    return endAs(standing, "done", remark);
+  if (standing.waitingOn.length > 0) return { ...standing, state: progressOf(standing) };
+  return endAs(standing, keyword === "DECLINED" ? "declined" : "closed", remark);
+}
+
+function progressOf({ state, blocked, acknowledged, waitingOn }: Standing): MessageState {
+  if (state === "fallback") return state;
+  if (blocked.length > 0) return "blocked";
+  return acknowledged.some((id) => waitingOn.includes(id)) ? "acknowledged" : "open";
+}

@@ -1,0 +1,197 @@
+import { ANSWERS_BRANCH, type Channel } from "../authority/channel.ts";
+import { can, type Operation, type Participant } from "../channel/participant.ts";
+import { Refused, Unusable } from "../machine/errors.ts";
+import { screenLine } from "../text/screen.ts";
+import { filesIn } from "./attachments.ts";
+import { lastHeard, SHELVES } from "./catalogue.ts";
+import {
+  awaitsCommit,
+  closingDue,
+  HOUR,
+  isNote,
+  labelChange,
+  NOTES,
+  needsSweeping,
+  runaways,
+  unexplainedDecided,
+} from "./chores.ts";
+import { commitHandedFiles } from "./handed-files.ts";
+import { participantOf } from "./judge.ts";
+import { reportRunaway } from "./limit.ts";
+import { Messages, type MessageThread } from "./messages.ts";
+import { mendLabels, passOn, say } from "./post.ts";
+
+export interface Swept {
+  /** One line for each thing done. */
+  done: string[];
+  /** What was due and could not be done. The next sweep tries again. */
+  problems: string[];
+}
+
+/** Does what is due on one message, and returns a line for each thing done. */
+type Chore = (messages: Messages, steward: Participant, read: MessageThread) => Promise<string[]>;
+
+/** Closed threads are left alone after this, so that a new `cannot` does not bring back all history. */
+const MEMORY = 30 * 24 * HOUR;
+/** Passing on comes last, since the others add comments. */
+const CHORES: Chore[] = [label, commitFiles, explainDecided, close, tellOfRunaways, passOnReplies];
+
+/** Does for others what they cannot, and finishes what a crash left. Safe to repeat and to race. */
+export async function sweep(channel: Channel, steward: Participant): Promise<Swept> {
+  if (steward.roles.length === 0) {
+    throw new Refused(
+      "not-steward",
+      `Only the steward or an approver sweeps, and ${steward.name} is neither.`,
+    );
+  }
+  const swept: Swept = { done: [], problems: [] };
+  const messages = await Messages.open(channel, steward);
+  const forgotten = channel.host.now().getTime() - MEMORY;
+  for (const number of messages.shelf(SHELVES.sweep).numbers) {
+    const read = await messages.get(number);
+    if (read?.thread.state === "closed" && lastHeard(read.thread) < forgotten) break;
+    if (!read || !needsSweeping(read)) continue;
+    // The lock is taken for each thread, so that senders never wait for a whole sweep.
+    await Messages.change(channel, steward, (current) => sweepThread(current, steward, number, swept));
+  }
+  return swept;
+}
+
+async function sweepThread(
+  messages: Messages,
+  steward: Participant,
+  number: number,
+  swept: Swept,
+): Promise<void> {
+  let read = await messages.get(number);
+  if (read && !read.asked?.recorded && unexplainedDecided(read) !== null) {
+    // An answer is recorded before it is announced, so its slot may be newer than our last look.
+    await messages.channel.branches.read([ANSWERS_BRANCH]);
+    read = await messages.get(number);
+  }
+  for (const chore of CHORES) {
+    if (!read || read.quarantine !== null) return;
+    try {
+      const done = await chore(messages, steward, read);
+      swept.done.push(...done.map((line) => `#${number}: ${line}`));
+      if (done.length > 0) read = await messages.require(number);
+    } catch (error) {
+      if (!(error instanceof Refused || error instanceof Unusable)) throw error;
+      swept.problems.push(`#${number}: ${error.message}`);
+    }
+  }
+}
+
+function requireAble(steward: Participant, operation: Operation): void {
+  if (can(steward, operation)) return;
+  throw new Refused(
+    "cannot",
+    `It needs ${operation}, which ${steward.name} cannot do. An approver can sweep instead.`,
+  );
+}
+
+async function label(messages: Messages, steward: Participant, read: MessageThread): Promise<string[]> {
+  const { add, remove } = labelChange(read);
+  if (read.thread.state === "closed" || add.length + remove.length === 0) return [];
+  requireAble(steward, "issues.label");
+  await mendLabels(messages, read);
+  const changes = [...add.map((name) => `+${name}`), ...remove.map((name) => `-${name}`)];
+  return [`labels ${screenLine(changes.join(" ")).text}`];
+}
+
+async function commitFiles(messages: Messages, steward: Participant, read: MessageThread): Promise<string[]> {
+  const { sender, thread, message } = read;
+  if (!sender || !awaitsCommit(read)) return [];
+  requireAble(steward, "contents.write");
+  let note: string | null;
+  try {
+    const files = filesIn(message);
+    const commit = await commitHandedFiles(
+      messages.channel,
+      { number: thread.number, sender, files },
+      steward,
+    );
+    note =
+      commit &&
+      `${NOTES.committed} ${sender.name} in ${commit.slice(0, 12)}: ${[...files.keys()].join(", ")}.`;
+  } catch (error) {
+    const sendersFault =
+      error instanceof Refused || (error instanceof Unusable && error.code === "bad-attachment");
+    if (!sendersFault) throw error;
+    note = `${NOTES.uncommitted} ${sender.name}. ${screenLine(error.message).text}`;
+  }
+  if (note === null) {
+    throw new Refused(
+      "protected",
+      "The default branch is protected. Put this handoff's files in a pull request.",
+    );
+  }
+  await say(messages, steward, read, null, note);
+  return [note];
+}
+
+async function explainDecided(
+  messages: Messages,
+  steward: Participant,
+  read: MessageThread,
+): Promise<string[]> {
+  const why = unexplainedDecided(read);
+  // While authority is stopped, a true answer cannot be told from a false one.
+  if (why === null || read.asked?.outcome || messages.channel.authority.stopped.length > 0) return [];
+  await say(
+    messages,
+    steward,
+    read,
+    null,
+    `${NOTES.undecided}: ${screenLine(why).text}. Nothing is approved.`,
+  );
+  return ["explained why a DECIDED does not count"];
+}
+
+async function close(messages: Messages, steward: Participant, read: MessageThread): Promise<string[]> {
+  const closing = closingDue(read);
+  if (closing === null) return [];
+  requireAble(steward, "issues.close");
+  const { id, deed } = endingOf(read);
+  const whom = participantOf(read.manifest, id)?.name ?? "its recipient";
+  if (!read.remarks.some((remark) => isNote(remark, NOTES.closed))) {
+    await say(messages, steward, read, null, `${NOTES.closed} ${whom}, who ${deed}.`);
+  }
+  await messages.forge.close(read.thread.number, closing);
+  return [`closed for ${whom} (${read.standing.state})`];
+}
+
+function endingOf({ asked, standing }: MessageThread): { id: string | null; deed: string } {
+  const outcome = asked?.recorded ? asked.outcome : null;
+  if (outcome?.kind === "withdrawn") return { id: outcome.by, deed: "withdrew it" };
+  if (outcome) return { id: outcome.answer.by, deed: `answered "${screenLine(outcome.answer.answer).text}"` };
+  const { from = null, keyword = null } = standing.endedBy ?? {};
+  return { id: from, deed: keyword === null ? "has read it" : `said ${keyword}` };
+}
+
+async function tellOfRunaways(
+  messages: Messages,
+  steward: Participant,
+  read: MessageThread,
+): Promise<string[]> {
+  const done: string[] = [];
+  for (const runaway of runaways(read)) {
+    const report = await reportRunaway(messages, steward, runaway, read);
+    if (report !== null)
+      done.push(`told the approvers in #${report} that ${runaway.name} is past the comment limit`);
+  }
+  return done;
+}
+
+async function passOnReplies(
+  messages: Messages,
+  steward: Participant,
+  read: MessageThread,
+): Promise<string[]> {
+  const done: string[] = [];
+  for (const remark of read.remarks) {
+    const report = await passOn(messages, steward, read, remark);
+    if (report !== null) done.push(`passed a reply on in #${report}`);
+  }
+  return done;
+}

@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Answer, DECISION_ID, outcomeOf } from "../authority/answers.ts";
+import type { Channel } from "../authority/channel.ts";
+import { ForgeFailure, NotYet, Refused, Unusable } from "../machine/errors.ts";
+import { HOUR } from "./chores.ts";
+import { decisionWithId, settled } from "./decisions.ts";
+
+export interface Waiting {
+  /** Milliseconds. */
+  timeout?: number;
+  every?: number;
+  /** Answers from well before this time are ignored. */
+  since?: Date;
+}
+
+const EVERY = { local: 500, remote: 30_000 };
+/** Allows for the approver's clock being behind the asker's. */
+const SKEW = 60_000;
+
+/** Throws `NotYet` while there is no answer, and `Refused` if there never will be. */
+export async function answerTo(channel: Channel, id: string, since?: Date): Promise<Answer> {
+  if (!DECISION_ID.test(id.replace(/^#/, ""))) {
+    throw new Unusable("bad-id", "That is not a decision's id. Give the one that was passed to remit ask.");
+  }
+  // A recorded answer stands whatever has become of its thread.
+  const slot = DECISION_ID.test(id) ? outcomeOf(channel, id) : null;
+  const decision = slot ? null : await decisionWithId(channel, id);
+  const outcome = slot ?? decision?.outcome;
+  if (outcome?.kind === "withdrawn") throw settled({ id }, outcome);
+  if (outcome) {
+    const { answer } = outcome;
+    if (!since || Date.parse(answer.answered) >= since.getTime() - SKEW) return answer;
+    throw new NotYet("no-answer", `The answer to ${id} is from ${answer.answered}, before --since.`, { id });
+  }
+  if (!decision) throw new NotYet("no-answer", `No decision has the id ${id} yet.`, { id });
+  const { number, state } = decision.message;
+  if (state === "declined" || state === "done") {
+    throw new Refused("closed", `#${number} was closed (${state}) with no answer.`, { id, number, state });
+  }
+  throw new NotYet("no-answer", `${id} has no answer yet. Silence is not approval.`, { id, number, state });
+}
+
+/** Looks until there is an answer. A forge that fails is tried again, and reported if it fails last. */
+export async function waitForAnswer(channel: Channel, id: string, waiting: Waiting = {}): Promise<Answer> {
+  const { timeout = HOUR, every = channel.manifest.forge === "local" ? EVERY.local : EVERY.remote } = waiting;
+  const deadline = performance.now() + timeout;
+  for (let first = true; ; first = false) {
+    try {
+      return await answerTo(first ? channel : await channel.reopen(), id, waiting.since);
+    } catch (error) {
+      const left = deadline - performance.now();
+      if (!(error instanceof NotYet || error instanceof ForgeFailure) || left <= 0) throw error;
+      await sleep(Math.min(every, left, HOUR));
+    }
+  }
+}
