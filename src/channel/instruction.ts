@@ -1,4 +1,5 @@
 import { MIB } from "../machine/files.ts";
+import { printable } from "../text/printable.ts";
 import { isDate } from "../text/time.ts";
 import { type Field, type FrontMatter, linesOf, readFrontMatter } from "./front-matter.ts";
 import { entryFault } from "./grant.ts";
@@ -90,6 +91,7 @@ export function readInstruction(
     });
 
   const status = scalar("status", /^(draft|active|retired)$/i, "draft, active or retired").toLowerCase();
+  const heading = prose.map((row) => printable(row.text)).find((line) => /^#{1,6}\s/.test(line)) ?? "";
   const instruction: Instruction = {
     path,
     id: scalar("id", /^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,99}$/u, "one word such as PB-001"),
@@ -102,7 +104,7 @@ export function readInstruction(
     supersedes: scalar("supersedes", /^/, "one ID@version") || null,
     allows: grants("allows"),
     denies: grants("denies"),
-    title: prose.find((row) => /^#{1,6}\s/.test(row.text))?.text.replace(/^#+\s+/, "") ?? "",
+    title: heading.replace(/^#+\s+/, "").replace(/\s+/g, " "),
   };
   return { instruction: errorsIn(problems).length > 0 ? null : instruction, problems: problems.sort(byLine) };
 }

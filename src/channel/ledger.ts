@@ -59,9 +59,9 @@ export function ledgerFault(before: string, after: string): string | null {
 export function firstRewrite(before: string, after: string): { line: number | null; message: string } | null {
   const old = rowsOf(before);
   const now = rowsOf(after);
-  // An open quote hides where the rows after it begin, so only the rows before it are held fixed.
   const index = old.rows.findIndex((row, at) => !isSameRow(row, now.rows[at]));
   const lost = old.rows[index];
+  // An open quote hides where later rows begin. It may be mended, but the text after it must stay.
   if (!lost && old.fault && !wordsOf(after).startsWith(wordsOf(before))) {
     return { line: null, message: `the text from line ${old.fault.line} on was changed beyond its quoting` };
   }
@@ -90,7 +90,8 @@ function rowsOf(saved: string): { rows: Row[]; fault: { line: number; message: s
   // Excel's `sep=;` line is emptied and not removed, so that the lines keep their numbers.
   const text = saved.replace(/\r\n?/g, "\n").replace(/^\ufeff?(sep=.$)?/m, "");
   const rows: Row[] = [];
-  let line = 1;
+  // The parser tells where a row ends. It began after the rows before it and every empty line so far.
+  let linesInRows = 0;
   try {
     parse(text, {
       delimiter: delimiterOf(text),
@@ -98,10 +99,11 @@ function rowsOf(saved: string): { rows: Row[]; fault: { line: number; message: s
       ltrim: true,
       relax_column_count: true,
       relax_quotes: true,
-      on_record: (record: string[], { lines }) => {
+      skip_empty_lines: true,
+      on_record: (record: string[], { lines, empty_lines }) => {
         const cells = record.map((cell) => cell.trim());
-        if (cells.some((cell) => cell !== "")) rows.push({ line, cells });
-        line = lines + 1;
+        if (cells.some((cell) => cell !== "")) rows.push({ line: linesInRows + empty_lines + 1, cells });
+        linesInRows = lines - empty_lines;
         return null;
       },
     });
@@ -109,7 +111,7 @@ function rowsOf(saved: string): { rows: Row[]; fault: { line: number; message: s
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     const message = 'A quote in this row is never closed. Inside a quoted cell, write a quote as "".';
-    return { rows, fault: { line, message } };
+    return { rows, fault: { line: linesInRows + Number(error.empty_lines) + 1, message } };
   }
 }
 

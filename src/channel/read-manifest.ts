@@ -136,9 +136,16 @@ function parseToml(text: string): { values: Record<string, unknown>; problem?: P
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const cause = error.message.split("\n", 1)[0]?.replace("Invalid TOML document: ", "");
-    const curly = /[“”‘’]/.test(text.split("\n")[error.line - 1] ?? "");
-    return failure(error.line, `This is not valid TOML: ${cause}.${curly ? " Use straight quotes." : ""}`);
+    const advice = adviceOn(text.split("\n")[error.line - 1] ?? "");
+    return failure(error.line, `This is not valid TOML: ${cause}.${advice}`);
   }
+}
+
+/** The causes that are hard to see in an editor. */
+function adviceOn(line: string): string {
+  if (/\r./.test(line)) return " Save the file with LF or CRLF line ends.";
+  if (line.includes("\u00a0")) return " Replace the no-break space with a plain one.";
+  return /[“”‘’]/.test(line) ? " Use straight quotes." : "";
 }
 
 function reporterFor(text: string): { problems: Problem[]; report: Report } {

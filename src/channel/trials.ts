@@ -40,7 +40,7 @@ export function checkTrials({ header, rows }: Ledger, manifest: Manifest, former
     const faults = [...faultsOf(trial, idOf)];
     for (const message of faults) problems.push({ severity: "error", file: TRIALS, line, message });
     if (faults.length === 0 && (trial.result === "PASS" || trial.result === "FAIL")) {
-      latest.set(`${idOf(trial.participant)} ${trial.capability}`, trial);
+      latest.set(`${idOf(trial.participant)} ${trial.capability.toLowerCase()}`, trial);
     }
   }
   return [...problems, ...driftOf(latest, manifest)];

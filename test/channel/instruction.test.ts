@@ -19,7 +19,7 @@ const ALL = requireManifest(
 
 describe("reading", () => {
   test("every field is read, and the title is the first heading outside a fence", () => {
-    expect(read(playbook("supersedes: PB-7@1\nallows: [*]", "```\n# no\n```\n## Tides\n"))).toEqual({
+    expect(read(playbook("supersedes: PB-7@1\nallows: [*]", "```\n# no\n```\n##\u00a0Tides\0\n"))).toEqual({
       problems: [],
       instruction: {
         ...{ path: "playbooks/tides.md", id: "PB-7", status: "active", version: 2, owner: "dana" },

@@ -31,7 +31,7 @@ describe("reading", () => {
     ["a title above the header", `Ships,,\n${CLEAN}`, /^error 1: .*title/],
     ["a short row, after a cell of two lines", `${CLEAN}\nCy,3,"a\nb"\nDot,4\n`, /^error 7: .*2 cells/],
     ["a long row", `${CLEAN}Cy,3,late, again\n`, /^error 4: .*4 cells/],
-    ["an open quote", `${CLEAN}Cy,3,"late\nDot,4,\n`, /^error 4: .*never closed/],
+    ["an open quote", `\n${CLEAN}\nCy,3,"late\n\nDot,4,\n`, /^error 6: .*never closed/],
   ])("%s is an error on its line", (_, text, message) => {
     expect(shown(read(text).problems)).toEqual([expect.stringMatching(message)]);
   });

@@ -56,6 +56,8 @@ keys = ["${KEY} dana@laptop"]\nrecovery_keys = ["${publicKey(2)}"]\nloop_roles =
     ["an unknown protocol version", swap('"0.1"', '"0.2"'), /1: .*upgrade Remit/],
     ["a protocol version without quotes", swap('"0.1"', "0.1"), /1: .*in quotes/],
     ["broken TOML", swap('"harbour"', "“harbour”"), /2: .*not valid TOML.*straight quotes/],
+    ["a no-break space", swap("name =", "name\u00a0="), /2: .*no-break space/],
+    ["bare carriage returns", TOML.replaceAll("\n", "\r"), /1: .*line ends/],
     ["a mistyped choice", swap('"shared"', '"Shared"'), /5: .*Did you mean "shared"/],
     ["an empty approval", `approval = ""\n${TOML}`, /1: approval cannot be ""/],
     ["a comment limit of zero", `${TOML}[limits]\ncomments_per_hour = 0`, /19: .*whole number/],
