@@ -122,7 +122,7 @@ export class Shelves {
     );
     for (const { number, filings } of filed) {
       unfile.run(id, number);
-      for (const { shelf, rank } of filings) file.run(id, number, shelf, rank);
+      for (const { shelf, rank } of filings) file.run(id, number, keyOf(shelf), rank);
     }
     this.database.prepare("UPDATE editions SET revision = ? WHERE id = ?").run(last.revision, id);
   }
@@ -130,13 +130,18 @@ export class Shelves {
   private contents({ id }: Edition, shelf: string, limit = Infinity): Shelf {
     const counted = this.database
       .prepare("SELECT total FROM totals WHERE edition = ? AND shelf = ?")
-      .get(id, shelf);
+      .get(id, keyOf(shelf));
     const total: number = counted?.total ?? 0;
     const rows = this.database
       .prepare("SELECT number FROM filings WHERE edition = ? AND shelf = ? ORDER BY rank, number LIMIT ?")
-      .all(id, shelf, Math.min(limit, total));
+      .all(id, keyOf(shelf), Math.min(limit, total));
     return { numbers: rows.map(({ number }) => number), total };
   }
+}
+
+/** A shelf may be named after a title, and the driver would cut that at a NUL. */
+function keyOf(shelf: string): string {
+  return JSON.stringify(shelf);
 }
 
 function fileAll(catalogue: Catalogue, batch: Revised[]): Filed[] {

@@ -1,0 +1,102 @@
+import { Option } from "@commander-js/extra-typings";
+import { PRESET_NAMES } from "../../channel/presets.ts";
+import {
+  type ChannelRequest,
+  createChannel,
+  existingChannel,
+  type Founded,
+  generateChannel,
+  type Initialised,
+  startManifest,
+} from "../../steward/init.ts";
+import type { Program } from "../commands.ts";
+import { Guide, idsIn } from "../guide.ts";
+import type { Session } from "../session.ts";
+
+export function define(program: Program, session: Session): void {
+  program
+    .command("init")
+    .summary("start a channel, or generate the files that follow from its manifest")
+    .description(
+      "Start a channel: guided on a terminal, or from these flags. It is committed, and sealed if there is a " +
+        "key. Where channel.toml exists, write what is missing or outdated, and commit nothing.",
+    )
+    .option("--approver <id...>", "the people who approve")
+    .option("--key <file...>", "their SSH keys, in the same order; the first signs (default: $REMIT_KEY)")
+    .option("--agent <id...>", "the agents")
+    .option("--steward <id>", "who keeps order (default: the first agent)")
+    .addOption(
+      new Option("--forge <forge>", "where threads live (default: local)").choices([
+        "local",
+        "github",
+        "gitea",
+      ] as const),
+    )
+    .addOption(new Option("--preset <preset>", "the starter rules (default: solo)").choices(PRESET_NAMES))
+    .option("--name <name>", "the channel's name (default: its folder's)")
+    .option("--timezone <zone>", "an IANA zone (default: this machine's)")
+    .option("--repository <owner/name>", "the repository on GitHub or Gitea")
+    .option("--force", "replace generated files that Remit did not write")
+    .action(async (flags) => {
+      const { host, directory, terminal } = session;
+      const { approver = [], agent = [], key = [], ...settings } = flags;
+      const given: ChannelRequest = {
+        ...settings,
+        approvers: idsIn(approver),
+        agents: idsIn(agent),
+        keyFiles: key,
+      };
+      const describing = Object.keys(flags).filter((flag) => flag !== "force");
+
+      const existing = existingChannel(directory);
+      if (existing) {
+        const unused = describing.filter((flag) => flag !== "preset").map((flag) => `--${flag}`);
+        const result = generateChannel(existing, given);
+        if (unused.length > 0)
+          host.notice(`warning: channel.toml exists, so ${unused.join(", ")} had no effect.`);
+        return present(session, result, ["Nothing was committed. Check the channel with: remit lint"]);
+      }
+      if (describing.length === 0 && !terminal.prompt) {
+        return present(session, startManifest(directory), [
+          "Describe your participants in it, then run remit init again.",
+        ]);
+      }
+      const request =
+        terminal.prompt && given.approvers.length === 0
+          ? await new Guide(host, terminal.prompt).complete(directory, given)
+          : { ...given, keyFiles: key.length === 0 && host.env.REMIT_KEY ? [host.env.REMIT_KEY] : key };
+      const founded = await createChannel(host, directory, request);
+      present(session, founded, nextSteps(founded, request));
+    });
+}
+
+function present(session: Session, result: Initialised, next: string[]): void {
+  const kept = result.files.filter(({ action }) => action === "kept");
+  const warnings = kept.map(
+    ({ path }) => `Remit did not generate ${path}, and left it. --force replaces it.`,
+  );
+  for (const warning of warnings) session.host.notice(`warning: ${warning}`);
+  const written = result.files.filter(({ action }) => action === "created" || action === "updated");
+  const lines = written.map(({ action, path }) => `${action}  ${path}`);
+  session.present({
+    json: { ...result, warnings },
+    text: [...(lines.length > 0 ? lines : ["No file needed writing."]), "", ...next],
+  });
+}
+
+function nextSteps({ directory, root }: Founded, { keyFiles }: ChannelRequest): string[] {
+  if (root === null) {
+    return [
+      `The channel in ${directory} is committed, but not sealed: anyone who can commit can change its rules.`,
+      "To seal it, make a key for approvals alone, with a passphrase:",
+      "  ssh-keygen -t ed25519 -f ~/.ssh/remit_approvals",
+      'Put the line from its .pub file in channel.toml, as keys = ["..."] of your own entry, and run:',
+      "  REMIT_KEY=~/.ssh/remit_approvals remit approve --all",
+    ];
+  }
+  return [
+    `The channel in ${directory} is committed and sealed. Its root is ${root}.`,
+    `To approve or decide, set REMIT_KEY to ${keyFiles[0]}.`,
+    "See what is in force with remit rules, and whether your agents could use that key with remit doctor.",
+  ];
+}

@@ -1,0 +1,179 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, dirname, join, posix } from "node:path";
+import { foundChannel } from "../authority/found.ts";
+import { readKeyFile } from "../authority/key-file.ts";
+import { findChannelDirectory, NESTED_FOLDER } from "../channel/locate.ts";
+import { MANIFEST, type Manifest } from "../channel/manifest.ts";
+import type { Participant } from "../channel/participant.ts";
+import type { PresetName } from "../channel/presets.ts";
+import { errorsIn } from "../channel/problem.ts";
+import { checkManifest, MANIFEST_LIMIT, readManifest, requireManifest } from "../channel/read-manifest.ts";
+import { manifestText, type Outline } from "../channel/scaffold.ts";
+import type { ForgeKind } from "../forge/forge.ts";
+import { commitToBranch } from "../git/land.ts";
+import { LocalBranches } from "../git/local-branches.ts";
+import { Repository, refOf } from "../git/repository.ts";
+import { Unusable } from "../machine/errors.ts";
+import { readText } from "../machine/files.ts";
+import type { Host } from "../machine/host.ts";
+import { dateIn } from "../text/time.ts";
+import { applySteps, planFiles, type Site, type Step, writes } from "./generate.ts";
+
+export interface ChannelRequest {
+  approvers: string[];
+  agents: string[];
+  /** Either file of each key, for the approvers in order. The first signs. */
+  keyFiles: string[];
+  steward?: string;
+  forge?: ForgeKind;
+  preset?: PresetName;
+  name?: string;
+  timezone?: string;
+  repository?: string;
+  /** Replace generated files that Remit did not generate. */
+  force?: boolean;
+}
+
+export interface Initialised {
+  /** The channel's folder. */
+  directory: string;
+  files: Pick<Step, "path" | "action">[];
+}
+
+export interface Founded extends Initialised {
+  /** Both are null if there was no key to seal with. */
+  root: string | null;
+  seal: string | null;
+}
+
+/** The channel that `init` would work on. A new or empty folder stands alone, as it does for `git init`. */
+export function existingChannel(directory: string): string | null {
+  return isVacant(directory) ? null : findChannelDirectory(directory);
+}
+
+/** Writes what is missing or outdated in a channel's folder. Needs no git, and commits nothing. */
+export function generateChannel(
+  directory: string,
+  { preset = "solo", force = false }: Pick<ChannelRequest, "preset" | "force">,
+): Initialised {
+  const manifest = requireManifest(readText(join(directory, MANIFEST), MANIFEST_LIMIT, MANIFEST));
+  const site = siteAt(directory);
+  const steps = planFiles(site, manifest, { preset, force, branch: null, approvedOn: null });
+  applySteps(site, steps);
+  return summary(site, steps);
+}
+
+/** Writes a manifest for the user to edit, and nothing else. */
+export function startManifest(directory: string): Initialised {
+  const site = siteAt(directory);
+  const outline = outlineOf(site, { approvers: ["owner"], agents: ["assistant"], keyFiles: [] }, []);
+  const steps = [manifestStep(site, manifestText(outline))];
+  applySteps(site, steps);
+  return summary(site, steps);
+}
+
+/** Throws unless the request, leaving its keys aside, makes a usable manifest. */
+export function checkRequest(directory: string, request: ChannelRequest): void {
+  draftManifest(outlineOf(siteAt(directory), request, []));
+}
+
+/** Makes a channel and commits it: under its first seal if there is a key. A failure takes its files back. */
+export async function createChannel(
+  host: Host,
+  directory: string,
+  request: ChannelRequest,
+): Promise<Founded> {
+  const keys = request.keyFiles.map((file) => readKeyFile(host, file));
+  const { site, found } = chooseSite(host, directory);
+  const outline = outlineOf(
+    site,
+    request,
+    keys.map(({ publicKey }) => publicKey),
+  );
+  const { text, manifest, founder } = draftManifest(outline);
+  const branch = found ? found.currentBranch() : "main";
+  if (!branch) throw new Unusable("detached-head", "No branch is checked out. Switch to the default branch.");
+
+  const [key] = keys;
+  const approvedOn = key ? null : dateIn(manifest.timezone, host.now());
+  const options = { preset: outline.preset, force: request.force ?? false, branch, approvedOn };
+  const steps = [manifestStep(site, text), ...planFiles(site, manifest, options)];
+  const written = steps.filter(writes);
+  const repository = found ?? Repository.create(site.root, host, branch);
+  const before = repository.resolve(refOf(branch));
+  const undo = applySteps(site, steps);
+  const result = summary(site, steps);
+  try {
+    if (key) {
+      const signing = { ...host, env: { ...host.env, REMIT_KEY: key.signsWith } };
+      const paths = written.map(({ path }) => path);
+      const { root, seal } = await foundChannel(signing, result.directory, founder.id, paths);
+      return { ...result, root, seal };
+    }
+    await commitToBranch(repository, new LocalBranches(repository), branch, () => ({
+      changes: new Map(written.map(({ path, content }) => [path, content])),
+      message: `${founder.id}: start the channel`,
+      author: founder,
+    }));
+    return { ...result, root: null, seal: null };
+  } catch (error) {
+    if (repository.resolve(refOf(branch)) === before) undo();
+    throw error;
+  }
+}
+
+function isVacant(directory: string, ignored: string[] = []): boolean {
+  if (!existsSync(directory)) return true;
+  if (!statSync(directory).isDirectory())
+    throw new Unusable("usage", `${directory} is a file. Name a folder.`);
+  return readdirSync(directory).every((name) => name === ".DS_Store" || ignored.includes(name));
+}
+
+function siteAt(directory: string): Site {
+  const nested = basename(directory) === NESTED_FOLDER;
+  return nested ? { root: dirname(directory), folder: NESTED_FOLDER } : { root: directory, folder: "" };
+}
+
+/** The root of a repository that holds nothing else, and otherwise its `.remit`. */
+function chooseSite(host: Host, directory: string): { site: Site; found: Repository | null } {
+  const named = siteAt(directory);
+  const found = isVacant(named.root) ? null : Repository.find(named.root, host);
+  const root = found?.root ?? named.root;
+  const taken = findChannelDirectory(root);
+  if (taken && siteAt(taken).root === root) {
+    throw new Unusable("channel-exists", `There is a channel in ${taken} already. Edit its ${MANIFEST}.`);
+  }
+  return { site: { root, folder: isVacant(root, [".git"]) ? named.folder : NESTED_FOLDER }, found };
+}
+
+function outlineOf({ root }: Site, request: ChannelRequest, keys: string[]): Outline {
+  const { approvers, agents, steward, repository, forge = "local", preset = "solo" } = request;
+  const name = request.name ?? basename(root).slice(0, 100);
+  const timezone = request.timezone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
+  return { name, repository, timezone, forge, preset, approvers, agents, steward, keys };
+}
+
+function draftManifest(outline: Outline): { text: string; manifest: Manifest; founder: Participant } {
+  const { approvers, agents, keys, forge, repository } = outline;
+  const refuse = (cause: string): Unusable => new Unusable("usage", `${cause}\nNothing was written.`);
+  if (approvers.length === 0) throw refuse("Say who approves, with --approver ID.");
+  if (approvers.length + agents.length < 2) throw refuse("A channel needs two participants. Add --agent ID.");
+  if (keys.length > approvers.length)
+    throw refuse("There are more keys than approvers. Give each one --key.");
+  if (forge !== "local" && !repository) throw refuse(`A channel on ${forge} needs --repository OWNER/NAME.`);
+
+  const text = manifestText(outline);
+  const { manifest, problems } = readManifest(text);
+  const errors = errorsIn(manifest ? checkManifest(manifest, text) : problems);
+  const founder = manifest?.participants[0];
+  if (manifest && founder && errors.length === 0) return { text, manifest, founder };
+  throw refuse(errors.map(({ message }) => message).join("\n"));
+}
+
+function manifestStep({ folder }: Site, content: string): Step {
+  return { path: posix.join(folder, MANIFEST), action: "created", content };
+}
+
+function summary({ root, folder }: Site, steps: Step[]): Initialised {
+  return { directory: join(root, folder), files: steps.map(({ path, action }) => ({ path, action })) };
+}
