@@ -62,17 +62,12 @@ export class SlotCache {
       return query();
     } catch (error) {
       if (!isDamage(error)) throw error;
-      this.close();
+      const damaged = this.opened;
       this.opened = replaceDatabase(this.file, SCHEMA);
+      this.statements.clear();
+      damaged?.close();
       return query();
     }
-  }
-
-  /** Frees the file. The next query opens it again. */
-  close(): void {
-    this.statements.clear();
-    this.opened?.close();
-    this.opened = undefined;
   }
 
   private get database(): Database {

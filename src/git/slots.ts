@@ -67,11 +67,6 @@ export class SlotBranch {
     return result;
   }
 
-  /** Frees the cache's file. Views stay usable, and open it again. */
-  close(): void {
-    this.cache.close();
-  }
-
   private commit(head: string | null, { changes, message, author }: SlotWrite): string {
     for (const [path, content] of changes)
       if (content !== null && Buffer.byteLength(content) > SLOT_LIMIT)

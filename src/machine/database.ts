@@ -3,7 +3,10 @@ import { dirname } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { ForgeFailure, messageOf, RemitError, Unusable } from "./errors.ts";
 
-/** The driver cuts a bound string at its first NUL. Store text that may hold one as bytes or as JSON. */
+/**
+ * Two quirks of the driver. It cuts a bound string at its first NUL, so store text that may hold one as
+ * bytes or as JSON. And `close` frees the file only once every prepared statement has been collected.
+ */
 export type Database = InstanceType<typeof DatabaseSync>;
 
 export interface Schema {

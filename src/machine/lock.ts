@@ -6,7 +6,7 @@ import { busy, type Database, isBusy, takeLock } from "./database.ts";
 import { messageOf, Unusable } from "./errors.ts";
 
 const PATIENCE_MS = 60_000;
-const LONGEST_PAUSE_MS = 30;
+const LONGEST_PAUSE_MS = 500;
 
 /**
  * Runs `work` while no other caller on this machine, in this process or another, runs under the same
@@ -18,7 +18,7 @@ export async function withLock<T>(
   work: () => Promise<T>,
   patienceMs: number = PATIENCE_MS,
 ): Promise<T> {
-  const lock = await acquire(path, Date.now() + patienceMs);
+  const lock = await acquire(path, patienceMs);
   try {
     return await work();
   } finally {
@@ -26,7 +26,8 @@ export async function withLock<T>(
   }
 }
 
-async function acquire(path: string, deadline: number): Promise<Database> {
+async function acquire(path: string, patienceMs: number): Promise<Database> {
+  const started = Date.now();
   let lock: Database | undefined;
   try {
     mkdirSync(dirname(path), { recursive: true });
@@ -37,9 +38,10 @@ async function acquire(path: string, deadline: number): Promise<Database> {
         takeLock(lock);
         return lock;
       } catch (error) {
-        if (!isBusy(error) || Date.now() >= deadline) throw error;
+        if (!isBusy(error) || Date.now() - started >= patienceMs) throw error;
       }
-      await sleep(1 + Math.random() * LONGEST_PAUSE_MS);
+      // A long wait means a long queue, and its polling would take the processor from the holder.
+      await sleep(Math.random() * Math.min(10 + (Date.now() - started) / 4, LONGEST_PAUSE_MS));
     }
   } catch (error) {
     lock?.close();

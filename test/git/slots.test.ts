@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { LocalBranches } from "../../src/git/local-branches.ts";
@@ -240,10 +241,11 @@ describe("the cache", () => {
     for (const files of [{ "a/1": "1" }, { "a/2": "2" }, { "a/1": null }]) await write(slots, files);
     const view = slots.view();
     const state = everything(view);
-    slots.close();
-    harm(rig.cacheFile);
-    expect(everything(rig.open().view())).toEqual(state);
-    expect(everything(view)).toEqual(state);
+    // A copy, since the log of a file in use would mask the harm.
+    const cacheFile = join(rig.home, "harmed.db");
+    new DatabaseSync(rig.cacheFile).exec(`VACUUM INTO '${cacheFile}'`);
+    harm(cacheFile);
+    expect(everything(rig.open({ cacheFile }).view())).toEqual(state);
   });
 
   test("every view stays right while others extend, rewrite, merge and rebuild", () => {

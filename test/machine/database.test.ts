@@ -56,7 +56,8 @@ test("a database that is deleted while in use does not leak into its successor",
   rmSync(path);
   const fresh = openDatabase(path, SCHEMA);
   fresh.exec("INSERT INTO notes VALUES ('new')");
-  expect([notes(database), notes(fresh)]).toEqual([["kept"], ["new"]]);
+  database.exec("INSERT INTO notes VALUES ('late')");
+  expect([notes(database), notes(fresh)]).toEqual([["kept", "late"], ["new"]]);
 });
 
 test("a transaction that throws leaves nothing, and the next one works", () => {
