@@ -51,6 +51,11 @@ export function createKeyFile(host: Host, path: string, comment: string): void {
   throw new Unusable("no-key-made", `ssh-keygen made no key: ${cause}.`);
 }
 
+/** Whether the key's file is all that it takes to sign: no passphrase, and no hardware. */
+export function isUnguarded(host: Host, { publicKey, signsWith }: KeyFile): boolean {
+  return !publicKey.startsWith("sk-") && derivePublicKey(host, signsWith) !== "";
+}
+
 /** Empty if the key has a passphrase. */
 function derivePublicKey(host: Host, path: string): string {
   return (

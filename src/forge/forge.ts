@@ -85,6 +85,7 @@ export interface Shelf {
 /** The threads as they stood at the last read. */
 export interface Threads {
   get(number: number): Thread | null;
+  /** Without a limit, the whole shelf. */
   shelf(catalogue: Catalogue, shelf: string, limit?: number): Shelf;
 }
 

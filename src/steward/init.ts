@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
 import { foundChannel } from "../authority/found.ts";
-import { readKeyFile } from "../authority/key-file.ts";
+import { isUnguarded, readKeyFile } from "../authority/key-file.ts";
+import { openChannel } from "../authority/open.ts";
 import { findChannelDirectory, NESTED_FOLDER } from "../channel/locate.ts";
 import { MANIFEST, type Manifest } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
@@ -11,9 +12,8 @@ import { checkManifest, MANIFEST_LIMIT, readManifest, requireManifest } from "..
 import { manifestText, type Outline } from "../channel/scaffold.ts";
 import type { ForgeKind } from "../forge/forge.ts";
 import { commitToBranch } from "../git/land.ts";
-import { LocalBranches } from "../git/local-branches.ts";
 import { Repository, refOf } from "../git/repository.ts";
-import { Unusable } from "../machine/errors.ts";
+import { Refused, Unusable } from "../machine/errors.ts";
 import { readText } from "../machine/files.ts";
 import type { Host } from "../machine/host.ts";
 import { dateIn } from "../text/time.ts";
@@ -104,13 +104,30 @@ export async function createChannel(
   const undo = applySteps(site, steps);
   const result = summary(site, steps);
   try {
+    const channel = await openChannel(host, result.directory);
+    if (channel.defaultBranch !== branch) {
+      const advice = `Switch from ${branch} to it, and run this again.`;
+      throw new Unusable("not-default-branch", `A channel starts on ${channel.defaultBranch}. ${advice}`);
+    }
     if (key) {
       const signing = { ...host, env: { ...host.env, REMIT_KEY: key.signsWith } };
       const paths = written.map(({ path }) => path);
       const { root, seal } = await foundChannel(signing, result.directory, founder.id, paths);
+      if (isUnguarded(host, key)) {
+        const advice = `Give it one with: ssh-keygen -p -f ${key.signsWith}`;
+        host.notice(
+          `warning: the key has no passphrase, so agents on this machine can approve as you. ${advice}`,
+        );
+      }
       return { ...result, root, seal };
     }
-    await commitToBranch(repository, new LocalBranches(repository), branch, () => ({
+    if (channel.authority.root !== null || channel.authority.stopped.length > 0) {
+      throw new Refused(
+        "already-sealed",
+        "A sealed channel stood here, and still governs. See remit recover --help.",
+      );
+    }
+    await commitToBranch(repository, channel.branches, branch, () => ({
       changes: new Map(written.map(({ path, content }) => [path, content])),
       message: `${founder.id}: start the channel`,
       author: founder,
