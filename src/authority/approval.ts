@@ -46,6 +46,8 @@ export interface ApprovalRequest {
   edits: Edits;
   /** Which pending statement to co-sign: `any`, one that covers these `paths`, or `none`. */
   cosign: "any" | "paths" | "none";
+  /** Seal even if no file changes, to record the branches as they stand. */
+  checkpoint?: boolean;
 }
 
 export function readChain(
@@ -78,7 +80,7 @@ export function prepareApproval(channel: Channel, request: ApprovalRequest): App
     .map((link) => cosigning(approver, link, chain))
     .find((pending) => request.cosign !== "none" && answersRequest(pending, request, edits));
   if (waiting) return waiting;
-  if (edits.size === 0) return null;
+  if (edits.size === 0 && !request.checkpoint) return null;
 
   const files = withApproval(channel, sealed, edits, approver, { rule, manifest });
   const revisions = revisionsBetween(sealed, files);
@@ -104,6 +106,7 @@ export function statementAfter(
     nonce: nonce(),
     folder,
     branch: defaultBranch,
+    commit: branches.head(defaultBranch),
     slots: Object.fromEntries(heads.filter(([, head]) => head !== null)),
     ...(restart && { restart }),
     files: Object.fromEntries([...files].map(([path, text]) => [path, sha256(text)]).sort()),

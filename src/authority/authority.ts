@@ -39,3 +39,12 @@ export interface Authority {
   /** Why every grant is stopped until an approver runs `recover`. Empty when all is well. */
   stopped: string[];
 }
+
+/** One sentence on how far the rules can be believed. */
+export function describeStanding({ root, sequence, stopped }: Authority): string {
+  if (stopped.length > 0)
+    return `Every grant is stopped until an approver runs remit recover. ${stopped.join(" ")}`;
+  if (root === null)
+    return "This channel has no seal: its rules are only claimed, and any writer can change them.";
+  return `Seal ${sequence} is in force, under the root ${root}.`;
+}

@@ -2,10 +2,13 @@ import { rmSync } from "node:fs";
 import type { Participant } from "../channel/participant.ts";
 import type { Changes } from "../git/commit.ts";
 import { commitToBranch } from "../git/land.ts";
+import { LocalBranches } from "../git/local-branches.ts";
+import { Repository } from "../git/repository.ts";
 import type { SlotBranch } from "../git/slots.ts";
 import { listFiles, readBlobs } from "../git/trees.ts";
 import { NotYet, Refused, Unusable } from "../machine/errors.ts";
 import { MIB } from "../machine/files.ts";
+import type { Host } from "../machine/host.ts";
 import { type Approval, cosigning, readChain, statementAfter, textsOf } from "./approval.ts";
 import { approvedTexts } from "./approved.ts";
 import { sealingKeysOf, signingApprover } from "./approver.ts";
@@ -14,6 +17,7 @@ import { checkpointsOf } from "./checkpoints.ts";
 import { keptFiles } from "./kept.ts";
 import { type Link, lineTo } from "./links.ts";
 import { changePin, readPin } from "./pin.ts";
+import { stateDirectoryOf } from "./place.ts";
 import { revisionsBetween } from "./revision.ts";
 import { short } from "./seal.ts";
 import { byPullRequest, type Sealing, seal, sealChanges } from "./sealing.ts";
@@ -67,8 +71,10 @@ export async function recover(opened: Channel, request: RecoveryRequest): Promis
 }
 
 /** Drops this machine's pin and copies, so that the next command trusts the repository afresh. */
-export function forget({ stateDirectory, inGit }: Channel): void {
-  if (inGit) rmSync(stateDirectory, { recursive: true, force: true });
+export function forget(host: Host, start: string): void {
+  const repository = Repository.find(start, host);
+  if (!repository) throw new Unusable("no-repository", `${start} is in no git repository, so it has no pin.`);
+  rmSync(stateDirectoryOf(host, new LocalBranches(repository)), { recursive: true, force: true });
 }
 
 async function restoreSeals(channel: Channel, author: Participant): Promise<string[]> {

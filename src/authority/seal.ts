@@ -20,6 +20,8 @@ const Statement = v.strictObject({
   nonce: v.string(),
   folder: v.pipe(v.string(), v.regex(/^(?!\/|.*\.\.)[^\0\n]*$/)),
   branch: v.pipe(v.string(), v.nonEmpty()),
+  /** The head of the default branch that the approver signed on. The audit looks at what came after. */
+  commit: v.nullable(Commit),
   /** The heads of the slot branches that exist. */
   slots: v.record(v.string(), Commit),
   /** Makes this seal a fresh start, and names the newest seal of each rival line. */

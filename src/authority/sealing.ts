@@ -146,5 +146,6 @@ function standingOf(
 }
 
 function listed(paths: string[]): string {
+  if (paths.length === 0) return "a checkpoint";
   return paths.length > 3 ? `${paths.length} files` : paths.join(", ");
 }

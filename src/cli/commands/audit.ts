@@ -1,0 +1,22 @@
+import { audit } from "../../steward/audit/audit.ts";
+import type { Program } from "../commands.ts";
+import { wholeNumber } from "../numbers.ts";
+import type { Session } from "../session.ts";
+
+export function define(program: Program, session: Session): void {
+  program
+    .command("audit")
+    .description("list what was done in the repository without authority")
+    .option("--limit <count>", "how many to list; 0 for all", wholeNumber, 50)
+    .action(async ({ limit }) => {
+      const channel = await session.channel();
+      const all = audit(channel);
+      const findings = all.slice(0, limit || undefined);
+      const closing = all.length > 0 ? `${findings.length} of ${all.length} shown.` : "Nothing to report.";
+      session.present({
+        json: { root: channel.authority.root, findings, total: all.length },
+        text: [...findings.map(({ kind, text }) => `${kind}: ${text}`), closing],
+        exit: all.length > 0 ? 1 : 0,
+      });
+    });
+}

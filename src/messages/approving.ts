@@ -1,0 +1,107 @@
+import { type Approval, type ApprovalRequest, prepareApproval } from "../authority/approval.ts";
+import { approvedTexts } from "../authority/approved.ts";
+import type { Channel } from "../authority/channel.ts";
+import type { Edits } from "../authority/revision.ts";
+import { type Sealing, seal, updateWorkTree } from "../authority/sealing.ts";
+import { textsAt } from "../authority/sources.ts";
+import type { Participant } from "../channel/participant.ts";
+import { Refused, RemitError, Unusable } from "../machine/errors.ts";
+import { decide, findDecision } from "./decisions.ts";
+import { Messages } from "./messages.ts";
+import { sendDueNotices } from "./notices.ts";
+import { decisionOn } from "./proposals.ts";
+
+export type Approved = Omit<Sealing, "state" | "root" | "seal"> & {
+  state: Sealing["state"] | "unchanged";
+  root: string | null;
+  seal: string | null;
+  files: string[];
+};
+
+/** Returns only if the approver agrees to sign what it shows them. */
+export type Confirm = (approval: Approval) => Promise<void>;
+
+/** Shows, signs, commits, and tells those whom the new versions apply to. */
+export async function approve(
+  channel: Channel,
+  request: ApprovalRequest,
+  confirm: Confirm,
+  afterwards: (sealed: Channel, approver: Participant) => Promise<void> = async () => {},
+): Promise<Approved> {
+  const approval = prepareApproval(channel, request);
+  if (!approval) {
+    const { root, seal, sequence } = channel.authority;
+    return { state: "unchanged", root, seal, sequence, waitingFor: [], pull: null, files: [] };
+  }
+  const { approver, signedBy, revisions } = approval;
+  if (!signedBy.includes(approver.id)) await confirm(approval);
+  const sealing = await seal(channel, approval);
+  if (sealing.state === "sealed") {
+    updateWorkTree(channel, approval, request.edits);
+    const sealed = await channel.reopen();
+    try {
+      await afterwards(sealed, approver);
+      await sendDueNotices(sealed, approver);
+    } catch (error) {
+      if (!(error instanceof RemitError)) throw error;
+      channel.host.notice(
+        `The seal stands, but not all that follows it was done. Run remit sweep. ${error.message}`,
+      );
+    }
+  }
+  return { ...sealing, files: revisions.map(({ path }) => path) };
+}
+
+/** Takes the authority files of a pull request, and nothing else of it. Answers its decision, and closes it. */
+export async function approvePull(
+  channel: Channel,
+  as: string | undefined,
+  number: number,
+  confirm: Confirm,
+): Promise<Approved> {
+  const edits = await editsInPull(channel, number);
+  return approve(channel, { as, edits, cosign: "paths" }, confirm, async (sealed, approver) => {
+    const messages = await Messages.open(sealed, approver);
+    const decision = await decisionOn(messages, number, [...edits.keys()]);
+    if (decision !== null)
+      await decide(sealed, approver, await findDecision(sealed, String(decision)), { option: 0 });
+    await messages.forge.comment(
+      number,
+      `**${approver.name}:** Its authority files are in seal ${sealed.authority.sequence}.`,
+    );
+    await messages.forge.close(number, "completed");
+  });
+}
+
+async function editsInPull(channel: Channel, number: number): Promise<Edits> {
+  const { repository, branches, defaultBranch, folder } = channel;
+  const pull = await (await channel.forge()).pull(number);
+  if (!pull) throw new Unusable("no-such-pull", `#${number} is not a pull request.`);
+  await branches.read([pull.head]);
+  const [tip, head] = [branches.head(pull.head), branches.head(defaultBranch)];
+  const base = tip && head && repository.mergeBase(tip, head);
+  if (pull.state !== "open" || !base) {
+    throw new Unusable(
+      "no-such-pull",
+      `#${number} is not an open pull request from a branch of this repository. Approve its files by path.`,
+    );
+  }
+
+  const before = textsAt(repository, base, folder);
+  const after = textsAt(repository, tip, folder);
+  const now = textsAt(repository, head, folder);
+  const approved = approvedTexts(channel);
+  const edits: Edits = new Map();
+  for (const path of new Set([...before.keys(), ...after.keys()])) {
+    if (before.get(path) === after.get(path)) continue;
+    if (now.get(path) !== before.get(path) && now.get(path) === approved.get(path)) {
+      throw new Refused(
+        "stale-proposal",
+        `${path} has had another approval since #${number} was made. Propose it again.`,
+      );
+    }
+    edits.set(path, after.get(path) ?? null);
+  }
+  if (edits.size === 0) throw new Unusable("not-a-proposal", `#${number} changes no authority file.`);
+  return edits;
+}

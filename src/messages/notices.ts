@@ -1,0 +1,102 @@
+import type { RuleFile } from "../authority/authority.ts";
+import type { Channel } from "../authority/channel.ts";
+import { findParticipant } from "../channel/manifest.ts";
+import type { Participant } from "../channel/participant.ts";
+import { SHELVES } from "./catalogue.ts";
+import { Messages, type MessageThread } from "./messages.ts";
+import { sendWithin, sentOnce } from "./send.ts";
+import { noticeIn } from "./state.ts";
+
+export interface Adoption {
+  participant: string;
+  adopted: boolean;
+  notice: number | null;
+}
+
+/** Tells each participant, once, of each new version that applies to them. Returns a line for each. */
+export async function sendDueNotices(channel: Channel, sender: Participant): Promise<string[]> {
+  const files = channel.authority.files.filter(isAnnounced);
+  if (files.length === 0 || channel.authority.stopped.length > 0) return [];
+  return Messages.change(channel, sender, async (messages) => {
+    const done: string[] = [];
+    for (const file of files) {
+      for (const reader of readersOf(channel, file)) {
+        if (noticeOf(messages, file, reader) !== null) continue;
+        const earlier = await openNotices(messages, reader);
+        const { number } = await sendNotice(messages, sender, reader, file);
+        for (const { thread, message } of earlier) {
+          if (noticeIn(message)?.startsWith(`${file.path}@`))
+            await messages.forge.close(thread.number, "not-planned");
+        }
+        done.push(`#${number}: told ${reader.name} of ${file.path}@${file.version}`);
+      }
+    }
+    return done;
+  });
+}
+
+/** A participant has adopted a version once it has said ACK to the notice. */
+export async function adoptionOf(messages: Messages, file: RuleFile): Promise<Adoption[]> {
+  const adoptions: Adoption[] = [];
+  for (const reader of readersOf(messages.channel, file)) {
+    const notice = noticeOf(messages, file, reader);
+    const read = notice === null ? null : await messages.get(notice);
+    const adopted = !isAnnounced(file) || read?.standing.acknowledged.includes(reader.id) === true;
+    adoptions.push({ participant: reader.id, adopted, notice });
+  }
+  return adoptions;
+}
+
+export async function openNotices(messages: Messages, { id }: Participant): Promise<MessageThread[]> {
+  const found = await Promise.all(
+    messages.shelf(SHELVES.notices(id)).numbers.map((number) => messages.get(number)),
+  );
+  return found.filter((read): read is MessageThread => read !== null && !read.standing.ended);
+}
+
+/** What seal 1 takes in is what everyone started with. */
+function isAnnounced({ sealedIn }: RuleFile): boolean {
+  return sealedIn !== null && sealedIn > 1;
+}
+
+function readersOf({ manifest }: Channel, { appliesTo, approvedBy }: RuleFile): Participant[] {
+  return appliesTo
+    .filter((id) => !approvedBy.includes(id))
+    .flatMap((id) => findParticipant(manifest, id) ?? []);
+}
+
+function keyOf({ digest }: RuleFile, { id }: Participant): string {
+  return `notice/${digest.slice(0, 16)}/${id}`;
+}
+
+function noticeOf(messages: Messages, file: RuleFile, reader: Participant): number | null {
+  for (const { id } of messages.channel.manifest.participants.filter(({ roles }) => roles.length > 0)) {
+    const sent = sentOnce(messages, id, keyOf(file, reader));
+    if (sent) return sent.number;
+  }
+  return null;
+}
+
+function sendNotice(
+  messages: Messages,
+  from: Participant,
+  to: Participant,
+  file: RuleFile,
+): Promise<{ number: number }> {
+  const named = `${file.path}@${file.version}`;
+  const news = file.inForce ? "is now in force" : "is retired";
+  const step = file.inForce ? `Read it with \`remit rules ${file.path}\`` : "Stop following it";
+  const text = `${named} ${news}, approved by ${file.approvedBy.join(", ")}. ${step}, then reply ACK.`;
+  return sendWithin(
+    messages,
+    {
+      type: "report",
+      from,
+      to: [to],
+      phrase: `${named} ${news}`,
+      sections: [{ heading: "Report", text }],
+      extra: [{ heading: "Notice", text: named }],
+    },
+    { once: keyOf(file, to), force: true },
+  );
+}

@@ -1,0 +1,219 @@
+import { posix } from "node:path";
+import { APPROVE_OR_REFUSE } from "../authority/answers.ts";
+import { approvedTexts } from "../authority/approved.ts";
+import { type Channel, inRepository } from "../authority/channel.ts";
+import {
+  checkRevised,
+  type Edits,
+  nextVersion,
+  realEdits,
+  requireInstruction,
+} from "../authority/revision.ts";
+import { isAuthorityPath, type Texts } from "../authority/sources.ts";
+import { withFields } from "../channel/front-matter.ts";
+import { approversOf, MANIFEST } from "../channel/manifest.ts";
+import type { MessageDraft } from "../channel/message/compose.ts";
+import { sectionOf } from "../channel/message/parse.ts";
+import { can, type Participant } from "../channel/participant.ts";
+import type { Forge } from "../forge/forge.ts";
+import { makeCommit } from "../git/commit.ts";
+import { sha256 } from "../machine/digest.ts";
+import { Refused, Unusable } from "../machine/errors.ts";
+import { refuseCredentials } from "../text/credentials.ts";
+import { screenLine } from "../text/screen.ts";
+import { filesIn, withFiles } from "./attachments.ts";
+import { SHELVES } from "./catalogue.ts";
+import { isNote } from "./chores.ts";
+import { citedBy } from "./judge.ts";
+import { Messages, type MessageThread } from "./messages.ts";
+import { say } from "./post.ts";
+import { phraseFrom, sendWithin, sentOnce } from "./send.ts";
+
+const OPENED = "Opened pull request #";
+const NOT_OPENED = "No pull request was opened for";
+
+export interface Proposal {
+  edits: Edits;
+  /** The change in a few words. */
+  title?: string;
+  why?: string;
+}
+
+export interface Proposed {
+  /** Null until the steward has opened it, for someone who cannot. */
+  pull: number | null;
+  decision: number;
+}
+
+/** Puts drafts on a branch, opens a pull request, and asks the approvers. The same proposal is made once. */
+export async function propose(
+  channel: Channel,
+  proposer: Participant,
+  proposal: Proposal,
+): Promise<Proposed> {
+  const drafts = draftsOf(channel, proposal.edits);
+  const title = titleOf(drafts, proposal.title);
+  await refuseCredentials([title, proposal.why ?? "", ...drafts.values()].join("\n"));
+  const once = `proposal/${digestOf(drafts)}`;
+
+  return Messages.change(channel, proposer, async (messages) => {
+    const earlier = sentOnce(messages, proposer.id, once);
+    if (earlier?.state === "open")
+      return { pull: pullOf(await messages.require(earlier.number)), decision: earlier.number };
+
+    const pull = opensPulls(proposer)
+      ? await openPull(channel, messages.forge, proposer, drafts, title)
+      : null;
+    const step = `To approve, run \`remit approve --pull ${pull ?? "N"}\`, which shows the change and seals it.`;
+    const draft: MessageDraft = {
+      type: "decision",
+      from: proposer,
+      to: approversOf(channel.manifest),
+      phrase: phraseFrom(title),
+      re: pull === null ? [...drafts.keys()] : [`#${pull}`, ...drafts.keys()],
+      sections: [
+        { heading: "Decision", text: questionAbout([...drafts.keys()]) },
+        {
+          heading: "Options",
+          text: APPROVE_OR_REFUSE.map((option, index) => `${index + 1}. ${option}`).join("\n"),
+        },
+        { heading: "Recommendation", text: `${proposal.why ?? "Approve."}\n\n${step}` },
+      ],
+    };
+    const options = { force: true, ...(!earlier && { once }) };
+    const { number } = await sendWithin(messages, pull === null ? withFiles(draft, drafts) : draft, options);
+    return { pull, decision: number };
+  });
+}
+
+/** The steward's part for those who cannot open pull requests. Returns a line for each thing done. */
+export async function openProposalsFor(channel: Channel, steward: Participant): Promise<string[]> {
+  if (!opensPulls(steward) || channel.manifest.participants.every(opensPulls)) return [];
+  return Messages.change(channel, steward, async (messages) => {
+    const done: string[] = [];
+    for (const read of await openDecisions(messages)) {
+      const { sender, message, remarks, thread } = read;
+      if (!sender || opensPulls(sender) || sectionOf(message, "File") === undefined) continue;
+      if (remarks.some((remark) => isNote(remark, OPENED, NOT_OPENED))) continue;
+      let note: string;
+      try {
+        const drafts = draftsOf(channel, filesIn(message));
+        await refuseCredentials([...drafts.values()].join("\n"));
+        note = `${OPENED}${await openPull(channel, messages.forge, sender, drafts, titleOf(drafts))} for ${sender.name}.`;
+      } catch (error) {
+        if (!(error instanceof Refused || error instanceof Unusable)) throw error;
+        note = `${NOT_OPENED} ${sender.name}. ${screenLine(error.message).text}`;
+      }
+      await say(messages, steward, read, null, note);
+      done.push(`#${thread.number}: ${note}`);
+    }
+    return done;
+  });
+}
+
+/**
+ * The open decision that asks about this pull request. Approving the pull request answers it unseen,
+ * so it must ask exactly that, and carry no action.
+ */
+export async function decisionOn(messages: Messages, pull: number, paths: string[]): Promise<number | null> {
+  const found = (await openDecisions(messages)).find((read) => {
+    const { question, options, action } = read.asked?.question ?? {};
+    const plain = action === null && options?.join() === APPROVE_OR_REFUSE.join();
+    return plain && question === questionAbout(paths) && pullOf(read) === pull;
+  });
+  return found?.thread.number ?? null;
+}
+
+function opensPulls(participant: Participant): boolean {
+  return can(participant, "pulls.create") && can(participant, "contents.write");
+}
+
+async function openDecisions(messages: Messages): Promise<MessageThread[]> {
+  const found = await Promise.all(
+    messages.shelf(SHELVES.openDecisions).numbers.map((number) => messages.get(number)),
+  );
+  return found.filter((read): read is MessageThread => read?.quarantine === null && !read.standing.ended);
+}
+
+function pullOf({ message, remarks }: MessageThread): number | null {
+  const note = remarks.find((remark) => isNote(remark, OPENED));
+  return note ? Number.parseInt(note.text.slice(OPENED.length), 10) : (citedBy(message)[0] ?? null);
+}
+
+function questionAbout(paths: string[]): string {
+  return `Should the proposed change to ${paths.toSorted().join(", ")} be sealed?`;
+}
+
+function titleOf(drafts: Texts, change?: string): string {
+  const [path = "", text = ""] = [...drafts][0] ?? [];
+  const file = path === MANIFEST ? null : requireInstruction(path, text);
+  const plain = file?.status === "retired" ? "retire it" : file ? `version ${file.version}` : "change it";
+  return `${path}${drafts.size > 1 ? ` and ${drafts.size - 1} more` : ""}: ${change ?? plain}`;
+}
+
+function digestOf(drafts: Texts): string {
+  return sha256(JSON.stringify([...drafts].sort())).slice(0, 12);
+}
+
+/** Each edit as a draft of the next version, with no approval fields. */
+function draftsOf(channel: Channel, edits: Edits): Texts {
+  const stray = [...edits.keys()].find((path) => !isAuthorityPath(path));
+  if (stray !== undefined) throw new Unusable("not-authority", `${stray} is not an authority file.`);
+  const approved = approvedTexts(channel);
+  const drafts: Texts = new Map();
+  for (const [path, text] of realEdits(approved, edits)) {
+    if (text === null) throw new Unusable("nothing-to-propose", `${path} is retired already.`);
+    drafts.set(path, path === MANIFEST ? text : asDraft(path, approved.get(path), text));
+  }
+  if (drafts.size === 0) throw new Unusable("nothing-to-propose", "Nothing differs from what is approved.");
+  checkRevised(new Map([...approved, ...drafts]), [...drafts.keys()]);
+  return drafts;
+}
+
+function asDraft(path: string, before: string | undefined, text: string): string {
+  const status = requireInstruction(path, text).status === "retired" ? "retired" : "draft";
+  return withFields(text, { status, approved_by: "", approved_on: "", ...nextVersion(path, before, text) });
+}
+
+async function openPull(
+  channel: Channel,
+  forge: Forge,
+  author: Participant,
+  drafts: Texts,
+  title: string,
+): Promise<number> {
+  const { repository, branches, defaultBranch } = channel;
+  const parent = branches.head(defaultBranch);
+  if (parent === null)
+    throw new Unusable("no-commit", `${defaultBranch} has no commit yet. Commit the channel first.`);
+  const stem = posix.parse([...drafts.keys()][0] ?? "").name;
+  const head = `proposal/${stem
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .replace(/^-/, "")}-${digestOf(drafts).slice(0, 6)}`;
+  const changes = new Map([...drafts].map(([path, text]) => [inRepository(channel, path), text]));
+  const commit = makeCommit(repository, {
+    parent,
+    changes,
+    author,
+    message: `${author.id}: propose ${title}`,
+  });
+
+  // The name comes from the content, so a branch that is there already is an earlier try at the same.
+  await branches.read([head]);
+  if (branches.head(head) === null && (await branches.advance(head, null, commit)) === "protected") {
+    throw new Refused(
+      "protected",
+      `${head} cannot be pushed. List pulls.create under cannot, and the steward will.`,
+    );
+  }
+  const body = `Proposed by ${author.name}. Merging this puts nothing in force; an approver's \`remit approve --pull\` does.`;
+  try {
+    return (
+      await forge.openPull({ title: `[proposal] ${phraseFrom(title)}`, body, head, base: defaultBranch })
+    ).number;
+  } catch (error) {
+    if (error instanceof Refused && typeof error.details.pull === "number") return error.details.pull;
+    throw error;
+  }
+}

@@ -1,0 +1,33 @@
+import { readChain } from "../../authority/approval.ts";
+import type { Channel } from "../../authority/channel.ts";
+import type { Finding } from "./finding.ts";
+import { disturbedSeals, unapprovedFiles } from "./sealed-files.ts";
+import { sinceSeal } from "./since-seal.ts";
+
+/** What was done in the repository without authority. None of it took effect; all of it should be seen. */
+export function audit(channel: Channel): Finding[] {
+  const { root, stopped } = channel.authority;
+  const findings = stopped.map((text): Finding => ({ kind: "stopped", text }));
+  if (root === null) {
+    const text =
+      "This channel has no seal, so nothing shows who approved its files. Run remit approve --all.";
+    return findings.length > 0 ? findings : [{ kind: "unsealed", text }];
+  }
+  const head = channel.branches.head(channel.defaultBranch);
+  if (head === null) return findings;
+  const chain = readChain(channel);
+  const newest = chain.links.at(-1);
+  return [
+    ...findings,
+    ...unapprovedFiles(channel, head),
+    ...disturbedSeals(channel, head, chain),
+    ...(newest ? sinceSeal(channel, head, newest.statement) : []),
+  ];
+}
+
+/** The findings that the next seal will clear. */
+export function unsealedChanges(channel: Channel): Finding[] {
+  const head = channel.branches.head(channel.defaultBranch);
+  const newest = readChain(channel).links.at(-1);
+  return head !== null && newest ? sinceSeal(channel, head, newest.statement) : [];
+}

@@ -1,0 +1,91 @@
+import { answerPath } from "../../authority/answer-file.ts";
+import { ANSWERS_BRANCH, type Channel, inRepository, STATE_BRANCH } from "../../authority/channel.ts";
+import { verified } from "../../authority/outcome.ts";
+import type { Statement } from "../../authority/seal.ts";
+import { generatedFiles, standingOf } from "../../channel/generated.ts";
+import { isLedgerPath, LEDGER_LIMIT, ledgerFault } from "../../channel/ledger.ts";
+import { isObeyedPath } from "../../channel/obeyed.ts";
+import { blobOf, type Difference, differencesBetween, firstParentSteps } from "../../git/history.ts";
+import type { SlotVersion, SlotView } from "../../git/slots.ts";
+import { readBlobs } from "../../git/trees.ts";
+import { toText } from "../../machine/files.ts";
+import { blame, type Finding, finding } from "./finding.ts";
+
+/** What happened after the newest seal that an approver should see. The next seal draws a line under it. */
+export function sinceSeal(channel: Channel, head: string, statement: Statement): Finding[] {
+  const since = statement.commit && channel.repository.resolve(statement.commit);
+  return [
+    ...changedObeyedFiles(channel, head, since),
+    ...rewrittenLedgers(channel, head, since),
+    ...forgedAnswers(channel, statement),
+    ...freedUses(channel, statement),
+  ];
+}
+
+function changedObeyedFiles(channel: Channel, head: string, since: string | null): Finding[] {
+  const generated = generatedFiles(channel.manifest, channel.folder);
+  const isAsGenerated = (difference: Difference): boolean => {
+    const wanted = generated.get(difference.path);
+    return wanted !== undefined && standingOf(sidesOf(channel, difference).after, wanted) === "current";
+  };
+  const paths = differencesBetween(channel.repository, since, head)
+    .filter((difference) => isObeyedPath(difference.path) && !isAsGenerated(difference))
+    .map(({ path }) => path);
+  const commits = blame(channel.repository, head, paths);
+  const what = "has changed since the last seal. Agents or workflows obey it, and no seal covers it.";
+  return paths.map((path) => finding("obeyed", path, what, commits.get(path)));
+}
+
+function rewrittenLedgers(channel: Channel, head: string, since: string | null): Finding[] {
+  const prefix = inRepository(channel, "");
+  return firstParentSteps(channel.repository, head, since ?? undefined).flatMap(({ commit, differences }) =>
+    differences
+      .filter(
+        ({ path, before }) => before && path.startsWith(prefix) && isLedgerPath(path.slice(prefix.length)),
+      )
+      .flatMap((difference) => {
+        const { before, after } = sidesOf(channel, difference);
+        const fault =
+          after === null ? "it was removed, or is past the limit" : ledgerFault(before ?? "", after);
+        return fault ? [finding("ledger", difference.path, `is append-only, but ${fault}.`, commit)] : [];
+      }),
+  );
+}
+
+function forgedAnswers(channel: Channel, { slots }: Statement): Finding[] {
+  const view = channel.answers.unchecked();
+  return after(view, "answers", slots[ANSWERS_BRANCH]).flatMap((version) => {
+    const id = /^answers\/(.*)\.json$/.exec(version.path)?.[1] ?? "";
+    if (version.path === answerPath(id) && verified(channel, view, version, id)) return [];
+    const what =
+      version.content === null
+        ? "was deleted, which frees nothing"
+        : "held no valid answer, and decided nothing";
+    return [finding("slot", version.path, `on ${ANSWERS_BRANCH} ${what}.`, version.commit)];
+  });
+}
+
+function freedUses(channel: Channel, { slots }: Statement): Finding[] {
+  const view = channel.state.unchecked();
+  return after(view, "uses", slots[STATE_BRANCH])
+    .filter(({ path, position }) => view.versions(path)[0]?.position !== position)
+    .map(({ path, commit }) =>
+      finding("slot", path, `on ${STATE_BRANCH} was changed or deleted, which frees nothing.`, commit),
+    );
+}
+
+function after(view: SlotView, folder: string, checkpoint: string | undefined): SlotVersion[] {
+  const from = checkpoint ? (view.positionOf(checkpoint) ?? 0) : 0;
+  return view.everUnder(folder).filter(({ position }) => position > from);
+}
+
+function sidesOf({ repository }: Channel, difference: Difference): Record<"before" | "after", string | null> {
+  const ids = [blobOf(difference.before), blobOf(difference.after)];
+  const blobs = readBlobs(
+    repository,
+    ids.filter((id) => id !== null),
+    LEDGER_LIMIT,
+  );
+  const [before, after] = ids.map((id) => blobs.get(id ?? ""));
+  return { before: before ? toText(before) : null, after: after ? toText(after) : null };
+}

@@ -1,0 +1,88 @@
+import { spawnSync } from "node:child_process";
+import type { Channel } from "../authority/channel.ts";
+import { openChannel } from "../authority/open.ts";
+import { lint } from "../channel/lint.ts";
+import { approversOf } from "../channel/manifest.ts";
+import { errorsIn } from "../channel/problem.ts";
+import { RemitError } from "../machine/errors.ts";
+import type { Host } from "../machine/host.ts";
+import { audit } from "./audit/audit.ts";
+import { exposedKeys } from "./exposed-keys.ts";
+
+export interface Check {
+  name: string;
+  status: "ok" | "advice" | "problem";
+  text: string;
+}
+
+type Verdict = Omit<Check, "name">;
+
+const ok = (text: string): Verdict => ({ status: "ok", text });
+const advice = (text: string): Verdict => ({ status: "advice", text });
+const problem = (text: string): Verdict => ({ status: "problem", text });
+
+/** Looks over this machine and the channel. A check that fails is reported, and the others still run. */
+export async function doctor(host: Host, start: string): Promise<Check[]> {
+  const checks: Check[] = [];
+  const check = async (name: string, look: () => Verdict[] | Promise<Verdict[]>): Promise<void> => {
+    try {
+      checks.push(...(await look()).map((verdict) => ({ name, ...verdict })));
+    } catch (error) {
+      if (!(error instanceof RemitError)) throw error;
+      checks.push({ name, ...problem(error.message) });
+    }
+  };
+
+  await check("tools", () => [tool(host, "git", "--version"), tool(host, "ssh-keygen", "-?")]);
+  await check("channel", async () => {
+    const channel = await openChannel(host, start);
+    await check("seals", () => [seals(channel)]);
+    await check("files", () => [files(host, channel)]);
+    await check("keys", () => keys(channel));
+    await check("forge", async () => {
+      await (await channel.forge()).threads();
+      return [ok(`Threads on the ${channel.manifest.forge} forge can be read.`)];
+    });
+    return [];
+  });
+  return checks;
+}
+
+function tool({ env }: Host, name: string, argument: string): Verdict {
+  const { error } = spawnSync(name, [argument], { env, stdio: "ignore" });
+  return error ? problem(`${name} is not on the PATH. Install it.`) : ok(`${name} is installed.`);
+}
+
+function seals(channel: Channel): Verdict {
+  const { root, sequence, stopped } = channel.authority;
+  if (stopped.length > 0) return problem(`${stopped.join(" ")} See remit recover --help.`);
+  if (root === null)
+    return advice("There is no seal, so any writer can change the rules. See remit key add.");
+  const found = audit(channel).length;
+  if (found > 0)
+    return problem(`Seal ${sequence} governs, and the audit has ${found} to report. Run remit audit.`);
+  return ok(`Seal ${sequence} governs. The root is ${root}.`);
+}
+
+function files(host: Host, { directory }: Channel): Verdict {
+  const errors = errorsIn(lint(host, directory)).length;
+  return errors > 0
+    ? problem(`The work tree has errors (${errors}). Run remit lint.`)
+    : ok("The work tree conforms.");
+}
+
+function keys({ host, manifest }: Channel): Verdict[] {
+  const exposed = exposedKeys(host, manifest).map(({ approver, where }) =>
+    problem(
+      `${approver}: your agents can approve as you. A listed key signs unattended here, from ${where}. ` +
+        "Give it a passphrase (ssh-keygen -p) and keep it out of the key agent, or use a hardware key.",
+    ),
+  );
+  const alone = approversOf(manifest)
+    .filter(({ keys, recoveryKeys }) => keys.length === 1 && recoveryKeys.length === 0)
+    .map(({ name }) => advice(`${name} has one key and no spare. Add one with remit key add --recovery.`));
+  return [
+    ...(exposed.length > 0 ? exposed : [ok("No approver's key that was found here signs unattended.")]),
+    ...alone,
+  ];
+}
