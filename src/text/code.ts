@@ -5,6 +5,7 @@ const BLANKED = "\0";
 /** These open HTML that runs on past blank lines, and backticks mean nothing inside it. */
 const RAW_HTML = /^[\s>*+\d.)-]*<(?:pre|script|style|textarea|[!?])/i;
 const HTML_LINE = /^[\s>*+\d.)-]*<\/?[a-z]/i;
+const NESTED_FENCE = /^[\s*+\d.)-]*(?:```+[^`]*$|~~~)/;
 const TABLE_RULE = /^[\s>|:-]*$/;
 
 /** What is passed over (an escape, a bare address), backticks, or a tag or link that may swallow one. */
@@ -24,7 +25,7 @@ export function withoutCode(text: string): string {
   for (let index = 0; index < lines.length; index++) {
     const line = lines[index] ?? "";
     const fence = fences.get(index);
-    if (RAW_HTML.test(line) || (fence && (!fence.certain || paragraph.html))) break;
+    if (RAW_HTML.test(line) || (fence ? !fence.certain || paragraph.html : NESTED_FENCE.test(line))) break;
     while (fence && index + 1 < fence.end) {
       index++;
       lines[index] = BLANKED.repeat(lines[index]?.length ?? 0);
@@ -36,7 +37,7 @@ export function withoutCode(text: string): string {
     const next = lines[index + 1] ?? "";
     paragraph.html ||= HTML_LINE.test(line);
     paragraph.table ||= next.includes("-") && TABLE_RULE.test(next);
-    if (paragraph.html || paragraph.doubt) continue;
+    if (paragraph.html || paragraph.doubt || !/[`<\]]/.test(line)) continue;
     [lines[index], paragraph.doubt] = withoutSpans(line, paragraph.table);
   }
   return lines.join("\n");

@@ -21,24 +21,28 @@ export async function refuseCredentials(text: string): Promise<void> {
 }
 
 /**
- * The first find of each of secretlint's recommended scanners. They are run without its engine, which
- * doubles the cost, keeps a profile of every call for the life of the process, and obeys
- * `secretlint-disable` comments in the text.
+ * The first find of each of secretlint's recommended rules. They are run without its engine, which
+ * doubles the cost and keeps a profile of every call for the life of the process.
  */
 async function credentialsIn(content: string): Promise<Credential[]> {
   const found = new Map<string, number>();
-  // Scanners read no more of a source than this. One that did would throw, and nothing would be sent.
+  // The rules read no more of a source than this. One that did would throw, and nothing would be sent.
   const source = { content, contentType: "text", ext: ".md", filePath: "text.md" } as SecretLintSourceCode;
-  for (const { meta, create } of rules.filter(({ meta }) => meta.type === "scanner")) {
+  for (const { meta, create } of rules) {
     const kind = meta.id.replace("@secretlint/secretlint-rule-", "");
+    // This one obeys `secretlint-disable` in the text, and the writer has no say here.
+    if (kind === "filter-comments") continue;
     const context: SecretLintRuleContext = {
       sharedOptions: {},
-      // A scanner's own message quotes the secret.
-      createTranslator: () => () => ({ message: kind, messageId: kind, data: undefined }),
-      report: ({ range: [start] }) => found.set(kind, found.get(kind) ?? start),
+      // A rule's own message quotes the secret.
+      createTranslator: () => (id) => ({ message: "", messageId: String(id), data: undefined }),
+      report: ({ message, range: [start] }) => {
+        if (message.messageId !== "AWSAccountID" && !found.has(kind)) found.set(kind, start);
+      },
       ignore: () => {},
     };
-    await create(context, {}).file?.(source);
+    // An AWS secret has no shape of its own, but the key's id, which travels with it, does.
+    await create(context, { enableIDScanRule: true }).file?.(source);
   }
   return [...found].map(([kind, start]) => ({ kind, line: content.slice(0, start).split("\n").length }));
 }

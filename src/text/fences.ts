@@ -40,8 +40,9 @@ export function fencedLines(lines: string[], fences: Fence[] = fencesIn(lines)):
 }
 
 function fenceAt(lines: string[], start: number): Fence | null {
-  const [, spaces = "", bullet = "", marker] = OPENING.exec(lines[start] ?? "") ?? [];
-  if (!marker) return null;
+  const opening = OPENING.exec(lines[start] ?? "");
+  if (!opening) return null;
+  const [, spaces = "", bullet = "", marker = ""] = opening;
   const indent = spaces.length + bullet.length;
   const inList = bullet !== "" || indent > 3;
   let certain = canOpen(lines[start - 1] ?? "", spaces.length, bullet);
@@ -50,7 +51,7 @@ function fenceAt(lines: string[], start: number): Fence | null {
     if (isBlank(line)) continue;
     const depth = line.search(/[^ ]/);
     if (depth < indent && inList) return { start, end: index, closed: true, certain: false };
-    if (depth < indent) certain = false;
+    if (depth < indent || (indent > 0 && /^ *\t\s*[`~]/.test(line))) certain = false;
     if (!CLOSING.exec(line)?.[1]?.startsWith(marker)) continue;
     if (indent > 0 && depth !== indent) certain = false;
     if (depth <= indent + 3) return { start, end: index + 1, closed: true, certain };

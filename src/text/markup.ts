@@ -17,12 +17,17 @@ const LINK_TITLE =
   /\]\(\s*(?:<[^<>\n]*>|(?:[^\s()\\]|\\\S|\([^\s()]*\))+)(\s+)("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\((?:[^()\\]|\\.)*\))(\s*\))/gs;
 const DEFINITION =
   /^([ \t>*+\d.)-]*)\[(?:\^[^\s[\]]+\]:|(?:[^[\]\\]|\\.){1,999}\]:(?=[\s>]{0,99}(?:<[^<>\n]*>|\S{1,2000})(?:[ \t]*$|[ \t]+["'(])))/gms;
-const FENCE_REMARK = /^([ \t>]*(?:`{3,}|~{3,})[ \t]*[^\s`~]+[ \t]+)([^\s`][^\n`]*)$/gm;
+const FENCE_REMARK = /^([ \t>*+\d.)-]*(?:`{3,}(?=[^`\n]*$)|~{3,})[ \t]*[\w+#.-]{0,32}[ \t]*)(.*)$/gm;
 const QUOTE = /^ *(?:(?:[-*+]|\d{1,9}[.)]) +)?>+ ?/;
 
 /** What a forge would not show of this Markdown, whose code has been blanked out. */
 export function hiddenMarkup(prose: string): Edit[] {
-  const finders = [comments, concealingHtml, wordyTags, linkTitles, brackets, definitions, fenceRemarks];
+  const finders = [
+    ...(prose.includes("<") ? [comments, concealingHtml, wordyTags] : []),
+    ...(prose.includes("](") ? [linkTitles, brackets] : []),
+    ...(prose.includes("]:") ? [definitions] : []),
+    ...(/```|~~~/.test(prose) ? [fenceRemarks] : []),
+  ];
   return finders.flatMap((find) => find(prose));
 }
 
@@ -112,10 +117,10 @@ function definitions(prose: string): Edit[] {
   );
 }
 
-/** After a fence's language, the rest of its opening line is never shown. */
+/** After a fence's language, the rest of its opening line is never shown. One plain word may pass. */
 function fenceRemarks(prose: string): Edit[] {
   return [...prose.matchAll(FENCE_REMARK)]
-    .filter(({ 2: remark = "" }) => /\s\S/.test(remark))
+    .filter(({ 2: remark = "" }) => /\s\S|[<[]|\S{33}/.test(remark))
     .flatMap(({ 0: all, 1: fence = "", index }) => [
       opening("fence-remark", index + fence.length, 0, "remark: "),
       closing(index + all.length, 0),

@@ -18,10 +18,7 @@ export function screen(written: string, { quotesAsData = true }: { quotesAsData?
   const whole = linesOf(written).join("\n");
   const text = printable(whole);
   const prose = withoutCode(text);
-  const edits = [
-    ...(quotesAsData && prose.includes(">") ? quoteMarks(prose) : []),
-    ...(/[<[`~]/.test(prose) ? hiddenMarkup(prose) : []),
-  ];
+  const edits = [...(quotesAsData && prose.includes(">") ? quoteMarks(prose) : []), ...hiddenMarkup(prose)];
   // A pass of its own, so that no overlap with markup can let an invisible character through.
   const marked = edited(text, edits);
   const characters = invisibleCharacters(marked);

@@ -72,6 +72,7 @@ export function writeBody(sections: Section[]): string {
 
 /** A heading without its ornaments, and in the protocol's spelling if it is one of the protocol's. */
 export function spelling(written: string): string {
+  if (Object.hasOwn(SECTION_HINTS, written)) return written;
   const bare = written.replace(/[*_`:#]/g, "").trim();
   return SPELLINGS.get(bare.toLowerCase().replace(/\s+/g, " ")) ?? written.trim();
 }

@@ -23,8 +23,8 @@ export function listOf(written: string): string[] {
 }
 
 export function participantNamed(manifest: Manifest, written: string): Participant | undefined {
-  const plain = withoutRemark(bare(written).replace(/\.$/, ""));
-  return findParticipant(manifest, written) ?? findParticipant(manifest, plain);
+  const exact = findParticipant(manifest, written);
+  return exact ?? findParticipant(manifest, withoutRemark(bare(written).replace(/\.$/, "")));
 }
 
 /** Everyone whom a list names, and what in it names nobody. A name may itself hold a comma or an "and". */
