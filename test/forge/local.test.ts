@@ -134,21 +134,21 @@ describe("shelves", () => {
     expect(plans.filter(({ detail }) => /SCAN (?!CONSTANT)|TEMP B-TREE/.test(detail))).toEqual([]);
   });
 
-  test("let others write during a long filing, and end up with what they wrote", async () => {
+  test("let others write during a long filing, and neither undo nor repeat what those filed", async () => {
     const { as } = makePlace();
     const [ana, ben] = [await as("ana"), await as("ben")];
     ana.load(manyThreads(1200));
     const bens = await ben.threads();
-    let interrupted = false;
+    let filed = 0;
     const file = (thread) => {
-      if (!interrupted) {
-        interrupted = true;
+      if (filed++ === 0) {
         ben.close(1, "completed");
         bens.shelf(BY_LABEL, "odd");
       }
       return BY_LABEL.file(thread);
     };
     expect(await shelf(ana, "odd", 1, { ...BY_LABEL, file })).toEqual({ numbers: [3], total: 599 });
+    expect(filed).toBe(500);
   });
 
   test("lose nothing when a catalogue throws", async () => {
