@@ -33,14 +33,22 @@ export class Messages {
     return new Messages(channel, forge, await forge.threads());
   }
 
-  /** Reads, checks and writes as `actor` while this machine's other writers wait. Not re-entrant. */
+  /** Opens them as `actor`, and does `work` exclusively. */
   static async change<T>(
     channel: Channel,
     actor: Participant,
     work: (messages: Messages) => Promise<T>,
   ): Promise<T> {
-    const forge = await channel.forge(actor);
-    return forge.exclusively(async () => work(new Messages(channel, forge, await forge.threads())));
+    const messages = await Messages.open(channel, actor);
+    return messages.exclusively(() => work(messages));
+  }
+
+  /** Reads afresh, checks and writes while this machine's other writers wait. Not re-entrant. */
+  exclusively<T>(work: () => Promise<T>): Promise<T> {
+    return this.forge.exclusively(async () => {
+      await this.refresh();
+      return work();
+    });
   }
 
   async refresh(): Promise<void> {

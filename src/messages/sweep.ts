@@ -52,7 +52,7 @@ export async function sweep(channel: Channel, steward: Participant): Promise<Swe
     if (read?.thread.state === "closed" && lastHeard(read.thread) < forgotten) break;
     if (!read || !needsSweeping(read)) continue;
     // The lock is taken for each thread, so that senders never wait for a whole sweep.
-    await Messages.change(channel, steward, (current) => sweepThread(current, steward, number, swept));
+    await messages.exclusively(() => sweepThread(messages, steward, number, swept));
   }
   return swept;
 }

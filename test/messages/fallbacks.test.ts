@@ -1,8 +1,9 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { composeMessage } from "../../src/channel/message/compose.ts";
 import { parseMessage } from "../../src/channel/message/parse.ts";
 import { filesIn, withFiles } from "../../src/messages/attachments.ts";
+import { sweep } from "../../src/messages/sweep.ts";
 import { bodyOf, converse, TOKEN } from "./conversation.ts";
 
 const LEDGER = "date,source\r\n2026-03-01,first\r\n";
@@ -214,4 +215,14 @@ test("what the steward cannot do is reported, and an approver can sweep instead"
   expect([code, json.problems]).toEqual([1, [expect.stringContaining("issues.close")]]);
   await room.succeed("dana", "sweep");
   expect((await room.thread(number)).state).toBe("closed");
+});
+
+test("a sweep opens the forge once, so that a long one cannot run out of file descriptors", async () => {
+  const room = await converse();
+  for (const title of ["One", "Two", "Three"])
+    await room.post(`[request] ${title}`, bodyOf("request", "Atlas", "Scout"));
+  const channel = await room.open();
+  const forge = vi.fn(channel.forge);
+  const { done } = await sweep({ ...channel, forge }, channel.manifest.participants[1]);
+  expect([done.length, forge.mock.calls.length]).toEqual([3, 1]);
 });
