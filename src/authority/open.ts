@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Forge } from "../forge/forge.ts";
 import { Repository } from "../git/repository.ts";
 import { SlotBranch } from "../git/slots.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
@@ -12,14 +13,19 @@ import { findPlace, type Place } from "./place.ts";
 /** Finds the channel at or above `start`, verifies what governs it, and pins what it saw. */
 export async function openChannel(host: Host, start: string): Promise<Channel> {
   const repository = Repository.find(start, host);
-  return repository ? openIn(repository, start) : openFolder(host, start);
+  return repository ? openIn(repository, start, new Map()) : openFolder(host, start);
 }
 
 export function requireRunning({ stopped }: Authority): void {
   if (stopped.length > 0) throw new Refused("stopped", `${stopped.join(" ")} See remit recover --help.`);
 }
 
-async function openIn(repository: Repository, start: string): Promise<Channel> {
+/** `forges` outlives a reopening, so that polling does not open a database each time. */
+async function openIn(
+  repository: Repository,
+  start: string,
+  forges: Map<string, Promise<Forge>>,
+): Promise<Channel> {
   const place = await findPlace(repository, start);
   const { host } = repository;
   const { branches, stateDirectory, defaultBranch, survey } = place;
@@ -52,9 +58,16 @@ async function openIn(repository: Repository, start: string): Promise<Channel> {
         branches,
         stateDirectory,
       };
-      return openForge(where, actor?.login ?? actor?.id ?? "remit");
+      const login = actor?.login ?? actor?.id ?? "remit";
+      const key = [where.kind, where.name, login].join(" ");
+      const forge = forges.get(key) ?? openForge(where, login);
+      forges.set(key, forge);
+      return forge;
     },
-    reopen: () => openIn(repository, start),
+    reopen() {
+      for (const slots of [answers, state]) slots.close();
+      return openIn(repository, start, forges);
+    },
   };
 }
 

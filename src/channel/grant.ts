@@ -19,7 +19,8 @@ export function entryFault(written: string): string | null {
   const { action, target } = parseAct(written);
   if (written.length > LONGEST) return `it is longer than ${LONGEST} characters`;
   if (/\s/.test(written)) return "it has white space";
-  if (/[\p{C}\p{Default_Ignorable_Code_Point}]/u.test(written)) return "it has an invisible character";
+  if (/[\p{Cc}\p{Cf}\p{Cs}\p{Default_Ignorable_Code_Point}]/u.test(written))
+    return "it has an invisible character";
   if (written.includes(",")) return "it has a comma";
   if (!/^[\w*][\w.*-]*$/.test(action)) return "an action is letters, digits, dots, hyphens and underscores";
   if (target === "") return "nothing follows the colon";

@@ -8,9 +8,9 @@ import manifestTemplate from "./templates/channel.toml?raw";
 import commonRules from "./templates/common-rules.md?raw";
 import frontMatter from "./templates/front-matter.md?raw";
 import playbooksReadme from "./templates/playbooks-readme.md?raw";
-import { TRIALS } from "./trials.ts";
+import { TRIAL_COLUMNS, TRIALS } from "./trials.ts";
 
-const TRIALS_HEADER = "date,participant,capability,test,result,evidence,observed_by,notes\n";
+const TRIALS_HEADER = `${TRIAL_COLUMNS.join(",")}\n`;
 
 /** What a new channel's manifest is made from. Participants are ids, in any case. */
 export interface Outline {

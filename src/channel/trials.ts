@@ -7,7 +7,7 @@ import { quoted } from "./spelling.ts";
 
 export const TRIALS = "ledgers/capability-trials.csv";
 
-const COLUMNS = [
+export const TRIAL_COLUMNS = [
   "date",
   "participant",
   "capability",
@@ -19,14 +19,14 @@ const COLUMNS = [
 ] as const;
 const RESULTS = ["PASS", "PARTIAL", "FAIL", "CLAIMED"];
 
-type Trial = Record<(typeof COLUMNS)[number], string> & { line: number };
+type Trial = Record<(typeof TRIAL_COLUMNS)[number], string> & { line: number };
 
 /** `former` are the ids of those who have left: their rows can never be taken out. */
 export function checkTrials({ header, rows }: Ledger, manifest: Manifest, former: string[]): Problem[] {
   const names = header.cells.map((cell) => cell.toLowerCase().replace(/[ -]/g, "_"));
-  const unclear = COLUMNS.filter((column) => names.filter((name) => name === column).length !== 1);
+  const unclear = TRIAL_COLUMNS.filter((column) => names.filter((name) => name === column).length !== 1);
   if (unclear.length > 0) {
-    const message = `The header lacks or repeats ${unclear.join(", ")}. It needs: ${COLUMNS.join(",")}`;
+    const message = `The header lacks or repeats ${unclear.join(", ")}. It needs: ${TRIAL_COLUMNS.join(",")}`;
     return [{ severity: "error", file: TRIALS, line: header.line, message }];
   }
 
@@ -35,7 +35,9 @@ export function checkTrials({ header, rows }: Ledger, manifest: Manifest, former
   const problems: Problem[] = [];
   const latest = new Map<string, Trial>();
   for (const { line, cells } of rows) {
-    const values = Object.fromEntries(COLUMNS.map((column) => [column, cells[names.indexOf(column)] ?? ""]));
+    const values = Object.fromEntries(
+      TRIAL_COLUMNS.map((column) => [column, cells[names.indexOf(column)] ?? ""]),
+    );
     const trial = { ...values, result: values.result?.toUpperCase(), line } as Trial;
     const faults = [...faultsOf(trial, idOf)];
     for (const message of faults) problems.push({ severity: "error", file: TRIALS, line, message });

@@ -19,7 +19,9 @@ import { commitHandedFiles } from "./handed-files.ts";
 import { participantOf } from "./judge.ts";
 import { reportRunaway } from "./limit.ts";
 import { Messages, type MessageThread } from "./messages.ts";
+import { sendDueNotices } from "./notices.ts";
 import { mendLabels, passOn, say } from "./post.ts";
+import { openProposalsFor } from "./proposals.ts";
 
 export interface Swept {
   /** One line for each thing done. */
@@ -45,6 +47,8 @@ export async function sweep(channel: Channel, steward: Participant): Promise<Swe
     );
   }
   const swept: Swept = { done: [], problems: [] };
+  swept.done.push(...(await openProposalsFor(channel, steward)));
+  if (can(steward, "issues.create")) swept.done.push(...(await sendDueNotices(channel, steward)));
   const messages = await Messages.open(channel, steward);
   const forgotten = channel.host.now().getTime() - MEMORY;
   for (const number of messages.shelf(SHELVES.sweep).numbers) {
