@@ -64,10 +64,7 @@ async function openIn(
       forges.set(key, forge);
       return forge;
     },
-    reopen() {
-      for (const slots of [answers, state]) slots.close();
-      return openIn(repository, start, forges);
-    },
+    reopen: () => openIn(repository, start, forges),
   };
 }
 
