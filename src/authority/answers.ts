@@ -125,7 +125,11 @@ function canCosign(standing: Outcome, ours: AnswerFile): boolean {
   if (standing.kind !== "answered" || standing.answer.proof !== "signed") return false;
   const { by, answered, expires, seal, signers } = standing.answer;
   const same = answerStatement({ ...ours, by, answered, expires, seal }) === answerStatement(standing.answer);
-  return same && !signers.includes(ours.by);
+  return same && lifeOf(ours) === lifeOf(standing.answer) && !signers.includes(ours.by);
+}
+
+function lifeOf({ answered, expires }: AnswerFile): number | null {
+  return expires === null ? null : Date.parse(expires) - Date.parse(answered);
 }
 
 function withoutVerdict({ proof: _proof, signers: _signers, ...file }: Answer): AnswerFile {

@@ -44,8 +44,8 @@ export interface ApprovalRequest {
   /** The approver as named, if one was. */
   as: string | undefined;
   edits: Edits;
-  /** Which pending statement to co-sign: `any`, one that covers these `paths`, or `none`. */
-  cosign: "any" | "paths" | "none";
+  /** Which pending statement to co-sign: `any`, one that covers these `paths`, one with the `same` edits, or `none`. */
+  cosign: "any" | "paths" | "same" | "none";
   /** Seal even if no file changes, to record the branches as they stand. */
   checkpoint?: boolean;
 }
@@ -128,11 +128,11 @@ export function cosigning(approver: Participant, link: Link, archive: Archive): 
 
 /** Someone else's statement is offered for what it covers; one's own, only if it is the same change. */
 function answersRequest(pending: Approval, { cosign, edits: asked }: ApprovalRequest, edits: Edits): boolean {
-  if (pending.signedBy.includes(pending.approver.id)) {
-    return [...edits].every(([path, text]) =>
-      text === null ? !pending.files.has(path) : realEdits(pending.files, new Map([[path, text]])).size === 0,
-    );
-  }
+  const same = [...edits].every(([path, text]) =>
+    text === null ? !pending.files.has(path) : realEdits(pending.files, new Map([[path, text]])).size === 0,
+  );
+  if (pending.signedBy.includes(pending.approver.id)) return same;
+  if (cosign === "same") return same && edits.size > 0;
   return (
     cosign === "any" ||
     [...asked.keys()].every((path) => pending.revisions.some((each) => each.path === path))
@@ -148,8 +148,12 @@ function firstEdits(channel: Channel, edits: Edits): Edits {
     [MANIFEST, manifest],
     ...[...committed].filter(([path]) => inForce.includes(path)),
   ]);
-  for (const [path, text] of realEdits(committed, edits)) all.set(path, text);
-  for (const [path, text] of edits) if (text !== null) all.set(path, text);
+  for (const [path, text] of committed) {
+    // A file that cannot be read may hold a deny, so it is mended and never just left out.
+    if (path !== MANIFEST && !edits.has(path)) requireInstruction(path, text);
+  }
+  const retiring: Edits = new Map([...edits].filter(([, text]) => text === null));
+  for (const [path, text] of [...edits, ...realEdits(committed, retiring)]) all.set(path, text);
   return new Map([...all].filter(([, text]) => text !== null));
 }
 

@@ -12,7 +12,7 @@ export function describeRevisions(revisions: Revision[]): string {
   const hiding = revisions.flatMap(({ path, after }) => {
     const { hidden } = screen(after ?? "");
     return hidden.length > 0
-      ? [`Warning: ${path} holds hidden text (${hidden.join(", ")}), made visible below.`]
+      ? [`Warning: ${visible(path)} holds hidden text (${hidden.join(", ")}), made visible below.`]
       : [];
   });
   return [

@@ -72,8 +72,14 @@ function reasonsFor(authority: Authority, participant: Participant, written: str
 /** A deny is not escaped by leaving the target out, or by spelling its path another way. */
 function forbids(entry: Act, { action, target }: Act): boolean {
   if (target === null) return covers({ ...entry, target: null }, { action, target });
-  const plain = posix.normalize(target.replaceAll("\\", "/")).replace(/(?<=.)\/$/, "");
-  return [target, plain].some((spelling) => covers(entry, { action, target: spelling }));
+  const entries = [entry, { ...entry, target: entry.target && plainly(entry.target) }];
+  return entries.some((each) =>
+    [target, plainly(target)].some((spelling) => covers(each, { action, target: spelling })),
+  );
+}
+
+function plainly(path: string): string {
+  return posix.normalize(path.replaceAll("\\", "/")).replace(/(?<=.)\/$/, "");
 }
 
 function cite(effect: "allow" | "deny" | "note", file: RuleFile, entry: string): Reason {

@@ -144,9 +144,13 @@ function freshStartFor(channel: Channel, approver: Participant, keep: string | u
   const beyondUs = stopped.length > (rivals.length > 0 ? 1 : 0) || channel.repository.shallow;
   if (!previous || beyondUs) throw cannotRecover(channel.authority.stopped);
 
-  const waiting = pending.findLast((link) => link.previous === previous && link.statement.restart);
   const files = textsOf(previous, chain);
-  const restart = { rivals: rivals.map(({ hash }) => hash) };
+  const restart = { rivals: rivals.map(({ hash }) => hash).sort() };
+  const waiting = pending.findLast(
+    (link) =>
+      link.previous === previous &&
+      link.statement.restart?.rivals.toSorted().join() === restart.rivals.join(),
+  );
   const approval = waiting
     ? cosigning(approver, waiting, chain)
     : { approver, files, signedBy: [], ...statementAfter(channel, previous, files, restart) };

@@ -60,7 +60,7 @@ export async function approvePull(
   confirm: Confirm,
 ): Promise<Approved> {
   const edits = await editsInPull(channel, number);
-  return approve(channel, { as, edits, cosign: "paths" }, confirm, async (sealed, approver) => {
+  return approve(channel, { as, edits, cosign: "same" }, confirm, async (sealed, approver) => {
     const messages = await Messages.open(sealed, approver);
     const decision = await decisionOn(messages, number, [...edits.keys()]);
     if (decision !== null)

@@ -23,7 +23,7 @@ export async function brief(channel: Channel, participant: Participant): Promise
     within(SHARES.who, whoLines(channel, participant), "remit doctor"),
     conduct.trim(),
     "## Permissions",
-    within(SHARES.grants, grantLines(participant, files), "remit rules"),
+    within(SHARES.grants, grantLines(channel, participant, files), "remit rules"),
     "## Inbox",
     within(SHARES.inbox, await inboxLines(channel, participant), "remit inbox"),
     "## Instructions",
@@ -43,14 +43,17 @@ function whoLines({ manifest, authority }: Channel, { id, kind, tier, cannot }: 
   ];
 }
 
-function grantLines(participant: Participant, files: RuleFile[]): string[] {
+function grantLines({ authority }: Channel, participant: Participant, files: RuleFile[]): string[] {
   const lines = (verb: string, file: RuleFile, entries: string[]): string[] =>
     entries.map((entry) => `- ${verb} \`${entry}\` (${file.path}@${file.version})`);
+  const running = authority.stopped.length === 0;
   return [
-    "Nothing is allowed by default, and a deny beats any allow.",
+    running
+      ? "Nothing is allowed by default, and a deny beats any allow."
+      : "Nothing is allowed while grants are stopped.",
     ...files.flatMap((file) => lines("Never", file, file.denies)),
     ...files
-      .filter((file) => gainsFrom(participant, file))
+      .filter((file) => running && gainsFrom(participant, file))
       .flatMap((file) => lines("You may", file, file.allows)),
   ];
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { sealingKeysOf } from "../authority/approver.ts";
@@ -56,6 +56,7 @@ function privateHalves({ env }: Host, listed: Map<string, string>): string[] {
   return readdirSync(folder)
     .filter((name) => name.endsWith(".pub"))
     .map((name) => join(folder, name))
-    .filter((file) => existsSync(file) && listed.has(parsePublicKey(readFileSync(file, "utf8")) ?? ""))
+    .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile())
+    .filter((file) => listed.has(parsePublicKey(readFileSync(file, "utf8")) ?? ""))
     .map((file) => file.slice(0, -".pub".length));
 }

@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { prepareApproval } from "../../src/authority/approval.ts";
+import { describeRevisions } from "../../src/authority/difference.ts";
 import { openChannel } from "../../src/authority/open.ts";
 import { seal } from "../../src/authority/sealing.ts";
 import { instruction, makeChannel, makeKey } from "../rig/channel.ts";
@@ -180,4 +181,44 @@ test("after kill -9 at any moment, an approval is whole or absent, and can be ma
     expect((await rig.as("atlas")("rules")).json).toMatchObject({ sequence: round + 2 });
     expect(await may(rig, `step${round}`)).toBe(true);
   }
+});
+
+test("the first seal drops no file that cannot be read, and takes in a mended one", async () => {
+  const rig = await makeChannel({ sealed: false });
+  const good = rig.read("shared/RULES.md");
+  rig.commit({ "shared/RULES.md": good.replace("version: 1", "version: one") });
+  expect((await rig.as("dana")("approve", PLAYBOOK, "--yes")).json.error?.message).toContain(
+    "shared/RULES.md",
+  );
+  rig.write({ "shared/RULES.md": good });
+  expect((await rig.as("dana")("approve", "--all", "--yes")).json.state).toBe("sealed");
+  expect(await may(rig, "notes.write")).toBe(true);
+});
+
+test.each([".remit/seals/objects", ".remit/seals", ".remit"])(
+  "a plain file committed as %s cannot block the next approval",
+  async (path) => {
+    const rig = await makeChannel();
+    rig.git("rm", "-rq", path);
+    rig.commit({ [path]: "in the way" });
+    rig.write(playbook(["email.send"]));
+    expect((await rig.as("dana")("approve", PLAYBOOK, "--yes")).json).toMatchObject({ state: "sealed" });
+    expect(await may(rig, "email.send")).toBe(true);
+    expect((await rig.as("dana")("audit")).json.findings).toContainEqual(
+      expect.objectContaining({ kind: "seal-lost" }),
+    );
+  },
+);
+
+test("a file's name cannot send terminal escapes to the approver", () => {
+  const after = instruction("X", { allows: ["deploy"] }, "<!-- hidden -->");
+  expect(describeRevisions([{ path: "playbooks/\x1b[2J.md", before: null, after }])).not.toContain("\x1b");
+});
+
+test("approve does not overwrite an edit made while the approver was reading", async () => {
+  const rig = await makeChannel();
+  rig.write(playbook(["shown"]));
+  const typed = { length: 1, shift: () => rig.write(playbook(["newer"])) ?? "y" };
+  await rig.as("dana", { typed })("approve", PLAYBOOK);
+  expect(rig.read(PLAYBOOK)).toContain("newer");
 });

@@ -1,5 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { APPROVE_OR_REFUSE, DAY, outcomeOf, recordAnswer } from "../../src/authority/answers.ts";
+import { openChannel } from "../../src/authority/open.ts";
+import { useApproval } from "../../src/authority/use.ts";
 import { instruction, makeChannel, makeKey } from "../rig/channel.ts";
 import { elsewhere, handmadeSeal, onBranch, sshSign, statements } from "../rig/seals.ts";
 
@@ -190,6 +193,29 @@ describe("an approved decision", () => {
     expect(answerFile(rig)).toMatchObject({ choice: 1, answer: "Refuse" });
   });
 
+  test("is bound to its id, its signer, its thread and its exact statement", async () => {
+    const rig = await makeChannel({ manifest: { approval: "all" }, cast: ELI });
+    const file = { ...(await handmadeAnswer(rig, 1)), action: "deploy:production" };
+    const outcome = async () => outcomeOf(await rig.open(), "go");
+    overwrite(rig, signedBy(rig.keys.dana, { ...file, id: "other" }));
+    overwrite(rig, signedBy(rig.keys.eli, file));
+    expect(await outcome()).toBeNull();
+
+    overwrite(rig, signedBy(rig.keys.dana, file));
+    overwrite(rig, signedBy(rig.keys.eli, { ...file, by: "eli", choice: 1, answer: "Refuse" }));
+    const withdrawal = { format: 1, thread: 1, by: "atlas", reason: "Late", time: file.answered };
+    onBranch(rig, "pager-answers", () => ({ "withdrawn/go.json": JSON.stringify(withdrawal) }));
+    const standing = await outcome();
+    expect(standing).toMatchObject({ kind: "answered", answer: { signers: ["dana"] } });
+
+    const channel = await rig.open();
+    const participant = channel.manifest.participants.find(({ id }) => id === "atlas");
+    const why = async (action, thread) =>
+      (await useApproval(channel, { participant, action, thread }, standing)).reasons[0].text;
+    expect(await why("deploy:production", 2)).toContain("has no valid answer");
+    expect(await why("deploy:*", 1)).toContain("cannot be used for this call");
+  });
+
   test("the first valid answer stands for good", async () => {
     const rig = await makeChannel();
     const number = await ask(rig, "publish:site");
@@ -301,4 +327,39 @@ test("no sequence of commits, messages and comments without an approver's key wi
     ),
     { seed: 20, numRuns: 15 },
   );
+});
+
+test("a deny holds however its own path is spelt", async () => {
+  const denies = ["edit:./secrets/**", "fetch:https://example.org/admin"];
+  const rig = await makeChannel({
+    files: { "shared/RULES.md": instruction("RULES", { allows: ["edit", "fetch"], denies }) },
+  });
+  const code = async (call) => (await rig.as("atlas")("may", call)).code;
+  expect(await code("edit:secrets/key")).toBe(1);
+  expect(await code("fetch:https://example.org/admin/")).toBe(1);
+  expect(await code("edit:src/key")).toBe(0);
+});
+
+test("an approver co-signs an answer only if it lasts as long as they were shown", async () => {
+  const rig = await makeChannel({
+    cast: { eli: { name: "Eli", kind: "human", roles: ["approver"], signs: true } },
+  });
+  const answer = async (id, validFor) => {
+    const channel = await openChannel(
+      { env: rig.envOf(id), cwd: rig.dir, now: rig.now, notice() {} },
+      rig.dir,
+    );
+    const approver = channel.manifest.participants.find((each) => each.id === id);
+    const asked = { id: "go", thread: 1, asker: "atlas", question: "Go?", action: "publish:site", validFor };
+    const { outcome } = await recordAnswer(
+      channel,
+      approver,
+      { ...asked, options: APPROVE_OR_REFUSE },
+      { option: 0 },
+    );
+    return outcome.answer.signers;
+  };
+  await answer("dana", 7 * DAY);
+  expect(await answer("eli", DAY)).toEqual(["dana"]);
+  expect(await answer("eli", 7 * DAY)).toEqual(["dana", "eli"]);
 });

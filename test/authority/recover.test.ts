@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { instruction, makeChannel, makeKey } from "../rig/channel.ts";
-import { elsewhere, handmadeSeal, onBranch, statements } from "../rig/seals.ts";
+import { elsewhere, handmadeSeal, onBranch, sshSign, statements } from "../rig/seals.ts";
 
 const playbook = (...allows) => ({ "playbooks/deploy.md": instruction("PB-DEPLOY", { allows }) });
 const codeOf = async (remit, ...args) => (await remit("may", ...args)).code;
@@ -173,5 +173,26 @@ test("a sealed recovery key can replace a lost key, and do nothing else", async 
   ).toBe(0);
   expect((await rig.as("dana")("approve", "--all", "--yes")).json.error.code).toBe("wrong-key");
   expect((await rig.as("dana", { env: { REMIT_KEY: next.file } })("approve", "--all", "--yes")).code).toBe(0);
+  expect(await codeOf(rig.as("atlas"), "ours")).toBe(0);
+});
+
+test("a pending fresh start that misses a later rival does not block the next one", async () => {
+  const rig = await makeChannel({
+    manifest: { approval: "all" },
+    cast: { eli: { name: "Eli", kind: "human", roles: ["approver"], signs: true } },
+  });
+  const [root] = statements(rig);
+  const rival = (action) => {
+    const { hash, statement, files } = handmadeSeal(root, rig.keys.dana, playbook(action));
+    const second = sshSign(rig.keys.eli, "remit-seal", JSON.stringify(statement));
+    rig.commit({ ...files, [`.remit/seals/000002-${hash.slice(0, 12)}.eli.sig`]: second });
+    return hash;
+  };
+  const recover = ["recover", "--yes", "--keep", rival("ours")];
+  rival("theirs");
+  await rig.as("dana")(...recover);
+  rival("later");
+  await rig.as("dana")(...recover);
+  expect((await rig.as("eli")(...recover)).json).toMatchObject({ stopped: [] });
   expect(await codeOf(rig.as("atlas"), "ours")).toBe(0);
 });

@@ -109,6 +109,13 @@ describe("rule 2: a seal counts only if it extends the chain, signed as the mani
     "a number out of sequence": (rig, first) => handmadeSeal(first, rig.keys.dana, WIDER, { sequence: 5 }),
     "another predecessor": (rig, first) =>
       handmadeSeal(first, rig.keys.dana, WIDER, { previous: "0".repeat(64) }),
+    "content that is missing": (rig, first) =>
+      handmadeSeal(
+        first,
+        rig.keys.dana,
+        {},
+        { files: { ...first.statement.files, "shared/RULES.md": "0".repeat(64) } },
+      ),
     "another default branch": (rig, first) => handmadeSeal(first, rig.keys.dana, WIDER, { branch: "mine" }),
   };
   test.each(Object.keys(forgeries))("one with %s is ignored, reported, and blocks nothing", async (name) => {

@@ -104,3 +104,16 @@ test("an agent is flagged until it has acknowledged the newest version's notice"
   expect((await scout("show", number)).json.flags).not.toContain("unadopted");
   expect(await adoption()).toEqual([false, true]);
 });
+
+test("approving a pull request co-signs no pending statement that holds another change", async () => {
+  const rig = await makeChannel({
+    manifest: { approval: "all" },
+    cast: { eli: { name: "Eli", kind: "human", roles: ["approver"], signs: true } },
+  });
+  const [one, two] = [await proposed(rig, playbook("one")), await proposed(rig, playbook("two"))];
+  await rig.as("dana")("approve", "--pull", one.pull, "--yes");
+  expect((await rig.as("eli")("approve", "--pull", two.pull, "--yes")).json.state).toBe("pending");
+  expect((await rig.as("atlas")("show", two.decision)).json.state).not.toBe("decided");
+  expect((await rig.as("dana")("approve", "--pull", two.pull, "--yes")).json.state).toBe("sealed");
+  expect([await may(rig, "one"), await may(rig, "two")]).toEqual([false, true]);
+});

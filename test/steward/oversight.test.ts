@@ -59,6 +59,13 @@ describe("brief", () => {
       expect(text).not.toContain(unwanted);
   });
 
+  test("offers no permission while grants are stopped", async () => {
+    const rig = await makeChannel({ sealed: false, files: { "shared/broken.md": "---\nid: [\n" } });
+    const { text } = (await rig.as("atlas")("brief")).json;
+    expect(text).toContain("Never `deploy:production`");
+    expect(text).not.toContain("You may `");
+  });
+
   test("stays under 10,000 characters, denies first, and says what it left out", async () => {
     const allows = Array.from({ length: 30 }, (_, index) => `action${index}`);
     const many = Array.from({ length: 120 }, (_, index) => [
@@ -99,6 +106,12 @@ describe("doctor", () => {
     protect(rig.keys.dana);
     expect((await rig.as("dana")("doctor")).code).toBe(0);
     expect((await rig.as("atlas", { env })("doctor")).stdout).toContain("from the key agent");
+  });
+
+  test("passes over a folder whose name ends in .pub", async () => {
+    const rig = await makeChannel();
+    cpSync(rig.keys.dana.file, join(rig.home, ".ssh/old.pub/key"));
+    expect((await rig.as("dana")("doctor")).stdout).toContain(WARNING);
   });
 
   test("reports a missing channel as a problem", async () => {
