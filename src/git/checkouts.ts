@@ -48,6 +48,15 @@ export function follow(workTree: Repository, differences: Difference[]): void {
     workTree.git(["checkout-index", "-f", "-u", "-z", "--stdin"], nulEnded(written.map(({ path }) => path)));
 }
 
+/** Those that the index holds as they were before or after, and not as something that the user has staged. */
+export function notRestaged(workTree: Repository, differences: Difference[]): Difference[] {
+  const entries = workTree.git(["ls-files", "--stage", "-z"]).split("\0");
+  const staged = new Map(entries.map((entry) => [entry.slice(entry.indexOf("\t") + 1), entry.split(" ")[1]]));
+  return differences.filter(({ path, before, after }) =>
+    [before?.object, after?.object].includes(staged.get(path)),
+  );
+}
+
 /** Those whose file still has the old content. Git does the hashing, so line-end conversion is no edit. */
 function untouchedAmong(workTree: Repository, differences: Difference[]): Difference[] {
   const { root } = workTree;

@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { messageOf } from "../machine/errors.ts";
 import type { Advance, Branches } from "./branches.ts";
-import { checkoutsOf, follow } from "./checkouts.ts";
+import { checkoutsOf, follow, notRestaged } from "./checkouts.ts";
 import { awaitIndex, clearRefLocks } from "./git-locks.ts";
 import { type Difference, differencesBetween } from "./history.ts";
 import { type Repository, refOf } from "./repository.ts";
 import { gitFailed } from "./run.ts";
+import { abandonedMoves, fateOf, forgetMove, type Move, noteMove } from "./unfinished-moves.ts";
 
 const ATTEMPTS = 3;
 
@@ -26,6 +27,7 @@ export class LocalBranches implements Branches {
   }
 
   async read(branches: string[]): Promise<void> {
+    for (const move of abandonedMoves(this.repository)) await this.finish(move);
     this.load(branches);
   }
 
@@ -33,9 +35,12 @@ export class LocalBranches implements Branches {
     const checkouts = checkoutsOf(this.repository, branch);
     const differences = checkouts.length > 0 ? differencesBetween(this.repository, from, to) : [];
     for (const workTree of checkouts) await awaitIndex(workTree);
-    if (!(await this.swap(branch, from, to))) return "lost";
-    for (const workTree of checkouts) await this.bringAlong(workTree, branch, differences);
-    return "moved";
+    const move = { branch, from, to, pid: process.pid };
+    if (checkouts.length > 0) noteMove(this.repository, move);
+    const moved = await this.swap(branch, from, to);
+    if (!moved || (await this.bringAll(checkouts, branch, () => differences)))
+      forgetMove(this.repository, move);
+    return moved ? "moved" : "lost";
   }
 
   /** A branch that is checked out stays, as it does under `git branch -d`. */
@@ -70,22 +75,59 @@ export class LocalBranches implements Branches {
     }
   }
 
+  /** Brings along the work trees that an earlier run left behind their branch. */
+  private async finish(move: Move): Promise<void> {
+    const { repository } = this;
+    const { branch, to } = move;
+    const head = repository.heads([branch]).get(branch);
+    if (head && repository.resolve(to) && repository.isAncestor(to, head)) {
+      const { standing, undone } = fateOf(repository, move, head);
+      const checkouts = checkoutsOf(repository, branch);
+      if (!(await this.bringAll(checkouts, branch, (workTree) => notRestaged(workTree, standing)))) return;
+      if (undone.length > 0) {
+        repository.host.notice(
+          `A run was cut short after it committed ${to} to ${branch}, and a later commit took that change back. ` +
+            `If that was not meant, run "git restore --source=${to} --staged --worktree" on ${listed(undone)}, and commit.`,
+        );
+      }
+    }
+    forgetMove(repository, move);
+  }
+
+  private async bringAll(
+    checkouts: Repository[],
+    branch: string,
+    differencesFor: (workTree: Repository) => Difference[],
+  ): Promise<boolean> {
+    const followed: boolean[] = [];
+    for (const workTree of checkouts)
+      followed.push(await this.bringAlong(workTree, branch, differencesFor(workTree)));
+    return followed.every(Boolean);
+  }
+
   /** The branch has moved whatever happens here, so a work tree that cannot follow is only a notice. */
-  private async bringAlong(workTree: Repository, branch: string, differences: Difference[]): Promise<void> {
+  private async bringAlong(
+    workTree: Repository,
+    branch: string,
+    differences: Difference[],
+  ): Promise<boolean> {
     for (let attempt = 1; ; attempt++) {
       try {
         follow(workTree, differences);
-        return;
+        return true;
       } catch (error) {
         if (attempt < ATTEMPTS && (await awaitIndex(workTree))) continue;
-        const paths = differences.map(({ path }) => JSON.stringify(path)).join(", ");
         this.repository.host.notice(
           `The branch ${branch} has moved, but the work tree in ${workTree.root} could not follow. ` +
-            `Before you commit there, run "git restore --source=HEAD --staged --worktree" on ${paths}. ` +
+            `Before you commit there, run "git restore --source=HEAD --staged --worktree" on ${listed(differences)}. ` +
             messageOf(error).split("\n")[0],
         );
-        return;
+        return false;
       }
     }
   }
+}
+
+function listed(differences: Difference[]): string {
+  return differences.map(({ path }) => JSON.stringify(path)).join(", ");
 }

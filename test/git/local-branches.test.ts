@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import {
   chmodSync,
   existsSync,
@@ -12,6 +13,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { commitToBranch } from "../../src/git/land.ts";
 import { LocalBranches } from "../../src/git/local-branches.ts";
+import { abandonedMoves, noteMove } from "../../src/git/unfinished-moves.ts";
 import { AUTHOR, AWKWARD_PATHS, makeRepository, put } from "../rig/repository.ts";
 import { git, scratch } from "../rig/scratch.ts";
 
@@ -212,4 +214,39 @@ test("removing a branch can be repeated, and spares one that is checked out", as
   for (const branch of ["b", "b", "main"]) await rig.branches.remove(branch);
   expect([rig.git("branch", "--list"), rig.branches.head("b")]).toEqual(["* main", null]);
   expect(rig.host.notices).toEqual([expect.stringContaining("checked out")]);
+});
+
+/** What a run leaves if it is killed straight after the swap, or just before it. */
+function killedRun({ swapped = true, pid = spawnSync("git", ["--version"]).pid } = {}) {
+  const rig = setUp();
+  const from = rig.commit({ a: "old", b: "old" });
+  const to = rig.push("side", [put("a", "new"), put("b", "new"), put("c", "new")], [from]);
+  noteMove(rig.repository, { branch: "main", from, to, pid });
+  if (swapped) rig.git("update-ref", "refs/heads/main", to);
+  return { ...rig, to };
+}
+
+test("the next run brings along a work tree that a killed run left behind, but for what the user staged", async () => {
+  const rig = killedRun();
+  rig.write({ b: "mine" });
+  rig.git("add", "b");
+  await rig.branches.read(["main"]);
+  expect([["a", "b", "c"].map(rig.read), rig.status()]).toEqual([["new", "mine", "new"], ["M  b"]]);
+  expect(abandonedMoves(rig.repository)).toEqual([]);
+});
+
+test("a commit that took back a killed run's change is pointed out, once", async () => {
+  const rig = killedRun();
+  rig.commit({ other: "" });
+  for (const _ of [1, 2]) await rig.branches.read(["main"]);
+  expect(rig.host.notices).toEqual([expect.stringMatching(`--source=${rig.to} .*"a", "b", "c"`)]);
+});
+
+test.each([
+  ["was killed before its swap", { swapped: false }],
+  ["is still going", { pid: process.pid }],
+])("the work tree is left alone for a run that %s", async (_, run) => {
+  const rig = killedRun(run);
+  await rig.branches.read(["main"]);
+  expect([rig.read("a"), rig.host.notices]).toEqual(["old", []]);
 });
