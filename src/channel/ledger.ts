@@ -5,6 +5,8 @@ import { quoted } from "./spelling.ts";
 
 export const LEDGER_FOLDER = "ledgers";
 export const LEDGER_LIMIT = 50 * MIB;
+/** The parser is some twenty times slower on a row of the wrong width, so reading stops after this many. */
+const MISFIT_LIMIT = 1_000;
 
 export interface Row {
   line: number;
@@ -16,6 +18,15 @@ export interface Ledger {
   header: Row;
   rows: Row[];
 }
+
+/** Why a text cannot be read to its end: `message` for its author, and `cause` as a clause. */
+interface Fault {
+  line: number;
+  message: string;
+  cause: string;
+}
+
+class TooManyMisfits extends Error {}
 
 export function isLedgerPath(path: string): boolean {
   return /^ledgers\/[^./][^/]*\.csv$/i.test(path);
@@ -29,25 +40,32 @@ export function readLedger(path: string, text: string): { ledger: Ledger | null;
   };
   const { rows: all, fault } = rowsOf(text);
   const [first] = all;
-  if (fault) error(fault.line, fault.message);
-  else if (!first) error(1, "It is empty. A ledger starts with a row that names its columns.");
-  if (fault || !first) return { ledger: null, problems };
+  if (!first)
+    error(
+      fault?.line ?? 1,
+      fault?.message ?? "It is empty. A ledger starts with a row that names its columns.",
+    );
+  else if (filled(first).length === 1 && all.some((row) => filled(row).length > 1))
+    error(first.line, "The first row has one cell and others have more. Remove any title above the header.");
+  else if (fault) error(fault.line, fault.message);
+  if (!first || problems.length > 0) return { ledger: null, problems };
 
   const header = { line: first.line, cells: filled(first) };
-  const width = header.cells.length;
-  if (width === 1 && all.some((row) => filled(row).length > 1)) {
-    error(header.line, "The first row has one cell and others have more. Remove any title above the header.");
-    return { ledger: null, problems };
-  }
   const rows = all.slice(1).filter((row) => {
-    const found = row.cells.length < width ? row.cells.length : Math.max(width, filled(row).length);
-    const advice =
-      found < width ? "Keep the separators of empty cells." : "Quote a cell that holds a separator.";
-    if (found !== width)
-      error(row.line, `This row has ${found} cells and the header has ${width}. ${advice}`);
-    return found === width;
+    const message = misfit(row, header);
+    if (message) error(row.line, message);
+    return !message;
   });
   return { ledger: { header, rows }, problems };
+}
+
+function misfit(row: Row, header: Row): string | null {
+  const width = filled(header).length;
+  const found = row.cells.length < width ? row.cells.length : Math.max(width, filled(row).length);
+  if (found === width) return null;
+  const advice =
+    found < width ? "Keep the separators of empty cells." : "Quote a cell that holds a separator.";
+  return `This row has ${found} cells and the header has ${width}. ${advice}`;
 }
 
 /** Why `after` is not `before` with rows appended. Cells are compared, so saving it afresh changes nothing. */
@@ -65,8 +83,7 @@ export function firstRewrite(before: string, after: string): { line: number | nu
   if (!lost && old.fault && !wordsOf(after).startsWith(wordsOf(before))) {
     return { line: null, message: `the text from line ${old.fault.line} on was changed beyond its quoting` };
   }
-  if (!lost)
-    return old.fault ? null : now.fault && { ...now.fault, message: "a quote in it is never closed" };
+  if (!lost) return old.fault ? null : now.fault && { line: now.fault.line, message: now.fault.cause };
   const what = index === 0 ? "the header" : `row ${index} (${quoted(filled(lost).join(","))})`;
   const line = now.rows[index]?.line ?? now.fault?.line ?? null;
   return { line, message: `${what} was ${line === null ? "removed" : "changed, moved or removed"}` };
@@ -86,12 +103,13 @@ function filled({ cells }: Row): string[] {
 }
 
 /** The rows that are not empty, as far as the text can be read. */
-function rowsOf(saved: string): { rows: Row[]; fault: { line: number; message: string } | null } {
+function rowsOf(saved: string): { rows: Row[]; fault: Fault | null } {
   // Excel's `sep=;` line is emptied and not removed, so that the lines keep their numbers.
   const text = saved.replace(/\r\n?/g, "\n").replace(/^\ufeff?(sep=.$)?/m, "");
   const rows: Row[] = [];
   // The parser tells where a row ends. It began after the rows before it and every empty line so far.
   let linesInRows = 0;
+  const misfits: { line: number; message: string }[] = [];
   try {
     parse(text, {
       delimiter: delimiterOf(text),
@@ -101,17 +119,35 @@ function rowsOf(saved: string): { rows: Row[]; fault: { line: number; message: s
       relax_quotes: true,
       skip_empty_lines: true,
       on_record: (record: string[], { lines, empty_lines }) => {
-        const cells = record.map((cell) => cell.trim());
-        if (cells.some((cell) => cell !== "")) rows.push({ line: linesInRows + empty_lines + 1, cells });
+        const row = { line: linesInRows + empty_lines + 1, cells: record.map((cell) => cell.trim()) };
         linesInRows = lines - empty_lines;
+        if (row.cells.every((cell) => cell === "")) return null;
+        rows.push(row);
+        const message = misfit(row, rows[0] ?? row);
+        if (message && misfits.push({ line: row.line, message }) > MISFIT_LIMIT) throw new TooManyMisfits();
         return null;
       },
     });
     return { rows, fault: null };
   } catch (error) {
+    const [first] = misfits;
+    if (error instanceof TooManyMisfits && first) {
+      const cause = `more than ${MISFIT_LIMIT} rows have the wrong width`;
+      return {
+        rows,
+        fault: { line: first.line, message: `${first.message} Reading stopped, since ${cause}.`, cause },
+      };
+    }
     if (!(error instanceof CsvError)) throw error;
     const message = 'A quote in this row is never closed. Inside a quoted cell, write a quote as "".';
-    return { rows, fault: { line: linesInRows + Number(error.empty_lines) + 1, message } };
+    return {
+      rows,
+      fault: {
+        line: linesInRows + Number(error.empty_lines) + 1,
+        message,
+        cause: "a quote in it is never closed",
+      },
+    };
   }
 }
 

@@ -37,6 +37,25 @@ describe("reading", () => {
   });
 });
 
+describe("a flood of rows of the wrong width", () => {
+  const flood = `${CLEAN}${"Cy,3\n".repeat(5_000)}`;
+
+  test("is one error, on the first of them", () => {
+    expect(shown(read(flood).problems)).toEqual([
+      expect.stringMatching(/^error 4: .*2 cells.*more than 1000/),
+    ]);
+  });
+
+  test("is put down to a title, if there is one", () => {
+    expect(shown(read(`Ships\n${flood}`).problems)).toEqual([expect.stringMatching(/^error 1: .*title/)]);
+  });
+
+  test("cannot be appended, and is no cover for rewriting the rows after it", () => {
+    expect(ledgerFault(CLEAN, flood)).toMatch(/wrong width/);
+    expect(ledgerFault(`${flood}Dot,4,\n`, `${flood}Dot,5,\n`)).toMatch(/changed/);
+  });
+});
+
 describe("growing", () => {
   test("rows may be appended", () => {
     expect([ledgerFault(CLEAN, `${CLEAN}Cy,3,a;b;c;d\n`), ledgerFault("", CLEAN)]).toEqual([null, null]);
