@@ -9,9 +9,11 @@ import type { Terminal } from "./terminal.ts";
 export async function main(argv: string[], terminal: Terminal): Promise<number> {
   const program = newProgram(terminal);
   const session = new Session(terminal, () => program.opts());
+  let help = "remit --help";
   try {
     const [name] = program.parseOptions(argv).operands;
     const wanted = COMMANDS.filter(({ names }) => name !== undefined && names.includes(name));
+    if (wanted.length > 0) help = `remit ${name} --help`;
     for (const { group, load } of wanted.length > 0 ? wanted : COMMANDS) {
       program.commandsGroup(`${group}:`);
       (await load()).define(program, session);
@@ -20,7 +22,7 @@ export async function main(argv: string[], terminal: Terminal): Promise<number> 
     return session.exit;
   } catch (thrown) {
     if (thrown instanceof CommanderError && thrown.exitCode === 0) return 0;
-    const error = explained(thrown);
+    const error = explained(thrown, help);
     const json = { ...error.details, error: { code: error.code, message: error.message } };
     if (program.opts().json) session.present({ json });
     else session.host.notice(`error: ${error.message}`);
@@ -40,14 +42,23 @@ function newProgram(terminal: Terminal) {
     .exitOverride();
 }
 
-function explained(thrown: unknown): RemitError {
+function explained(thrown: unknown, help: string): RemitError {
   if (thrown instanceof RemitError) return thrown;
   if (thrown instanceof CommanderError) {
-    const cause =
-      thrown.code === "commander.help" ? "name a command" : thrown.message.replace(/^error: /, "");
-    return new Unusable("usage", `${cause}\nSee remit --help.`);
+    return new Unusable("usage", `${misuse(thrown)}\nSee ${help}.`);
   }
+  // This is how Ctrl+C and Ctrl+D end a prompt.
+  if (thrown instanceof Error && thrown.name === "AbortError") return new Refused("cancelled", "Cancelled.");
   return new Unusable("unexpected", `${messageOf(thrown)}\nRemit did not expect this. Try remit doctor.`);
+}
+
+function misuse({ code, message }: CommanderError): string {
+  if (code === "commander.help") return "name a command";
+  const cause = message.replace(/^error: /, "");
+  if (code === "commander.excessArguments") return `${cause} Put quotes round text that has spaces.`;
+  if (/^unknown option '[^'\s]*\s/.test(cause))
+    return `${cause}\nText that starts with a dash goes last, after --.`;
+  return cause;
 }
 
 function exitCodeOf(error: RemitError): number {

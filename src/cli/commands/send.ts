@@ -7,11 +7,14 @@ import { prepareMessage, sendMessage } from "../../messages/send.ts";
 import type { Program } from "../commands.ts";
 import type { Session } from "../session.ts";
 
+const TYPES = Object.keys(MESSAGE_TYPES) as MessageType[];
+
 export function define(program: Program, session: Session): void {
   program
     .command("send")
     .description("send a message")
-    .addArgument(new Argument("<type>", "what it is").choices(Object.keys(MESSAGE_TYPES) as MessageType[]))
+    .addArgument(new Argument("[type]", "what it is").choices(TYPES))
+    .usage("[options] <type>")
     .option("--from <id>", "the sender (default: whoever acts)")
     .requiredOption("--to <id...>", "the recipients")
     .requiredOption("--title <phrase>", "a short phrase; the type is put in front")
@@ -27,7 +30,18 @@ export function define(program: Program, session: Session): void {
     .option("--dry-run", "print the message and send nothing")
     .option("--force", "send it even if an open message has the same sender and title")
     .option("--once <key>", "send it only if no message of this sender has had this key")
-    .action(async (type, options) => {
+    .action(async (named, options) => {
+      const type =
+        named ??
+        takeType([
+          options.to,
+          options.section,
+          options.sectionFile,
+          options.topic,
+          options.re,
+          options.basis,
+          options.file,
+        ]);
       const channel = await session.channel();
       const written: MessageDraft = {
         type,
@@ -58,6 +72,16 @@ export function define(program: Program, session: Session): void {
         text: `${sent.repeated ? "Already sent as" : "Sent"} #${sent.number}: ${sent.url}`,
       });
     });
+}
+
+/** The type may follow any flag, as in rchan. A flag that takes a list has then read it as one more value. */
+function takeType(lists: (string[] | undefined)[]): MessageType {
+  const [found, rival] = lists.flatMap((list = []) =>
+    TYPES.filter((type) => list.lastIndexOf(type) > 0).map((type) => ({ list, type })),
+  );
+  if (!found || rival) throw new Unusable("usage", `Put the type straight after send: ${TYPES.join(", ")}.`);
+  found.list.splice(found.list.lastIndexOf(found.type), 1);
+  return found.type;
 }
 
 async function attached(session: Session, draft: MessageDraft, pairs: string[]): Promise<MessageDraft> {
