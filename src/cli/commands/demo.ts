@@ -1,0 +1,35 @@
+import { printable } from "../../text/printable.ts";
+import type { Program } from "../commands.ts";
+import { leaveOpen } from "../demo/explore.ts";
+import { localStage } from "../demo/local-stage.ts";
+import type { Beat } from "../demo/play.ts";
+import { playStory } from "../demo/story.ts";
+import { beatText } from "../demo/transcript.ts";
+import { indented } from "../message-text.ts";
+import type { Session } from "../session.ts";
+
+export function define(program: Program, session: Session): void {
+  program
+    .command("demo")
+    .description("watch scripted agents work in a new repository, then explore it; needs no account")
+    .argument("[dir]", "a new or empty folder for the repository (default: a temporary one)")
+    .action(async (wanted) => {
+      const stage = localStage(session.host, wanted);
+      const transcript: Beat[] = [];
+      await playStory(stage, (beat) => {
+        transcript.push(beat);
+        if (!program.getOptionValue("json")) session.terminal.out(printable(beatText(beat)));
+      });
+      const explore = leaveOpen(stage, [process.execPath, ...process.argv.slice(1, 2)]);
+      session.present({
+        json: { directory: stage.directory, home: stage.home, key: stage.keyFile, transcript, explore },
+        text: [
+          "",
+          "The repository is yours to explore, and one decision still waits for Dana. Her key is in",
+          `${stage.home}, with a script that runs Remit as her. These commands work as printed:`,
+          "",
+          ...explore.map(indented),
+        ],
+      });
+    });
+}

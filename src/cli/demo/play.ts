@@ -1,0 +1,94 @@
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { openChannel } from "../../authority/open.ts";
+import { runGit } from "../../git/run.ts";
+import { Refused } from "../../machine/errors.ts";
+import { MIB, readText, writeWhole } from "../../machine/files.ts";
+import { main } from "../main.ts";
+import { commandLine } from "./shell.ts";
+import type { Stage } from "./stage.ts";
+
+export type Actor = "dana" | "atlas" | "scout";
+
+/** One thing that the audience sees. */
+export type Beat =
+  | { kind: "scene"; title: string }
+  | { kind: "narration"; text: string }
+  | { kind: "command"; actor: Actor; command: string; output: string; exit: number };
+
+export interface Scene {
+  title: string;
+  play(play: Play): Promise<void>;
+}
+
+/** What the story says that a command does. */
+export interface Told {
+  exit?: number;
+  prints: RegExp;
+}
+
+/** What a scene can do. Every command is the real one, and the play stops if it does not go as told. */
+export class Play {
+  constructor(
+    readonly stage: Stage,
+    private readonly show: (beat: Beat) => void,
+  ) {}
+
+  say(...lines: string[]): void {
+    this.show({ kind: "narration", text: lines.join("\n") });
+  }
+
+  /** Returns what the first group of `prints` matched, such as a thread's number. Only Dana has the key. */
+  async remit(actor: Actor, args: string[], { exit: told = 0, prints }: Told): Promise<string> {
+    const { directory, env, keyFile, now } = this.stage;
+    let output = "";
+    const print = (text: string): void => {
+      output += text;
+    };
+    const exit = await main(args, {
+      cwd: directory,
+      env: { ...env, REMIT_AS: actor, REMIT_KEY: actor === "dana" ? keyFile : undefined },
+      now,
+      out: print,
+      err: print,
+      input: () => Readable.from([]),
+    });
+    const command = commandLine(["remit", ...args]);
+    this.show({ kind: "command", actor, command, output, exit });
+
+    const match = prints.exec(output);
+    if (match && exit === told) return match[1] ?? "";
+    throw new Refused(
+      "demo-failed",
+      `The demo did not go as told. \`${command}\` should exit ${told} and print ${prints}, ` +
+        `but it exited ${exit} and printed:\n${output}Please report this. The repository is in ${directory}.`,
+    );
+  }
+
+  read(path: string): string {
+    return readText(join(this.stage.directory, path), MIB, path);
+  }
+
+  write(path: string, text: string): void {
+    writeWhole(join(this.stage.directory, path), text);
+  }
+
+  /** Commits the work tree's edits with plain git, under any name, as any agent can. */
+  commit(actor: Actor, name: string, subject: string): void {
+    const { directory, env } = this.stage;
+    const author = `${name} <${name.toLowerCase()}@example.org>`;
+    const args = ["commit", "-a", "--author", author, "-m", subject];
+    const settings = [`user.name=${actor}`, `user.email=${actor}@example.org`];
+    const output = runGit(directory, env, args, { settings }).stdout.toString();
+    this.stage.publish?.();
+    this.show({ kind: "command", actor, command: commandLine(["git", ...args]), output, exit: 0 });
+  }
+
+  /** Comments straight on the forge, past Remit's checks, as anyone with the owner's token can. */
+  async comment(thread: string, body: string): Promise<void> {
+    const { directory, env, now } = this.stage;
+    const notice = (text: string): void => this.say(text);
+    const channel = await openChannel({ env, cwd: directory, now, notice }, directory);
+    await (await channel.forge()).comment(Number(thread), body);
+  }
+}
