@@ -1,0 +1,71 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { git, scratch, writeFiles } from "../rig/scratch.ts";
+
+const CHECKOUT = join(import.meta.dirname, "../..");
+const PATIENCE = { timeout: 600_000 };
+
+/** The user's own registry and cache, but nothing that the npm run of these tests put in the environment. */
+function run(cwd, file, ...args) {
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(npm_(package_|lifecycle_|config_(local_)?prefix)|NODE_ENV$|NODE_PATH$|GIT_)/.test(name),
+  );
+  const path = process.env.PATH.split(":").filter((folder) => !folder.includes("node_modules"));
+  const env = { ...Object.fromEntries(inherited), PATH: path.join(":"), TMPDIR: scratch() };
+  return execFileSync(file, args, { cwd, env, encoding: "utf8", stdio: "pipe" });
+}
+
+/** What a clone would hold if the work tree were committed. Building there leaves this dist/ alone. */
+function freshClone() {
+  const clone = scratch();
+  const listed = run(CHECKOUT, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard");
+  for (const path of listed.split("\0").filter((path) => path && existsSync(join(CHECKOUT, path)))) {
+    cpSync(join(CHECKOUT, path), join(clone, path));
+  }
+  git(clone, "init", "-q");
+  git(clone, "add", "-A");
+  git(clone, "commit", "-q", "-m", "snapshot");
+  return clone;
+}
+
+function expectDemo(remit) {
+  const cwd = scratch();
+  const { directory, transcript } = JSON.parse(run(cwd, remit, "demo", "try", "--json"));
+  expect(directory).toBe(join(cwd, "try"));
+  expect(transcript.map(({ output }) => output).join("")).toContain("an approval is good once");
+}
+
+test("npm start on a fresh clone installs, builds and runs the demo", PATIENCE, () => {
+  const clone = freshClone();
+  expect(run(clone, "npm", "start")).toContain("These commands work as printed");
+  expect(git(clone, "status", "--porcelain")).toBe("");
+});
+
+test("the tarball of npm pack, installed globally, runs the demo", PATIENCE, () => {
+  const [clone, prefix] = [freshClone(), scratch()];
+  run(clone, "npm", "pack", "--pack-destination", prefix);
+  const [tarball] = readdirSync(prefix);
+  run(prefix, "npm", "install", "--global", "--prefix", prefix, join(prefix, tarball));
+  expectDemo(join(prefix, "bin/remit"));
+});
+
+test("a git URL, installed in another project, runs the demo", PATIENCE, () => {
+  const project = scratch();
+  writeFiles(project, { "package.json": "{}" });
+  run(project, "npm", "install", `git+${pathToFileURL(freshClone())}`);
+  expectDemo(join(project, "node_modules/.bin/remit"));
+});
+
+test("a git URL, installed globally, runs the demo", PATIENCE, () => {
+  const prefix = scratch();
+  run(prefix, "npm", "install", "--global", "--prefix", prefix, `git+${pathToFileURL(freshClone())}`);
+  expectDemo(join(prefix, "bin/remit"));
+});
+
+test("the lockfile ties no package to a registry", () => {
+  const { packages } = JSON.parse(readFileSync(join(CHECKOUT, "package-lock.json"), "utf8"));
+  expect(Object.values(packages).filter(({ resolved }) => resolved)).toEqual([]);
+});
