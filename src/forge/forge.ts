@@ -64,6 +64,8 @@ export interface Label {
 export interface Filing {
   shelf: string;
   rank: number;
+  /** What a list shows of the thread, as JSON, so that listing reads no thread. */
+  card?: unknown;
 }
 
 /**
@@ -82,11 +84,18 @@ export interface Shelf {
   total: number;
 }
 
+export interface Cards<Card> {
+  cards: Card[];
+  total: number;
+}
+
 /** The threads as they stood at the last read. */
 export interface Threads {
   get(number: number): Thread | null;
   /** Without a limit, the whole shelf. */
   shelf(catalogue: Catalogue, shelf: string, limit?: number): Shelf;
+  /** The same shelf, as the cards that were filed on it. */
+  cards<Card>(catalogue: Catalogue, shelf: string, limit?: number): Cards<Card>;
 }
 
 /** Where threads live. A call that fails throws; it never answers with an empty result. */

@@ -1,5 +1,5 @@
 import { type Database, transaction } from "../machine/database.ts";
-import type { Catalogue, Filing, Shelf, Thread } from "./forge.ts";
+import type { Catalogue, Filing, Thread } from "./forge.ts";
 
 /**
  * An edition is one version of one catalogue, and has filed every thread whose revision is at most
@@ -11,7 +11,8 @@ export const SHELF_TABLES = `
     revision INTEGER NOT NULL, UNIQUE (name, version)
   );
   CREATE TABLE filings (
-    edition INTEGER, number INTEGER, shelf TEXT, rank REAL NOT NULL, PRIMARY KEY (edition, number, shelf)
+    edition INTEGER, number INTEGER, shelf TEXT, rank REAL NOT NULL, card TEXT NOT NULL,
+    PRIMARY KEY (edition, number, shelf)
   ) WITHOUT ROWID;
   CREATE INDEX filings_in_order ON filings (edition, shelf, rank, number);
   CREATE TABLE totals (
@@ -33,6 +34,11 @@ export interface Revised {
   thread: Thread;
 }
 
+interface Contents {
+  entries: { number: number; card: string }[];
+  total: number;
+}
+
 interface Edition {
   id: number;
   revision: number;
@@ -51,7 +57,7 @@ export class Shelves {
     private readonly revisedSince: (revision: number, limit: number) => Revised[],
   ) {}
 
-  read(catalogue: Catalogue, shelf: string, limit?: number): Shelf {
+  read(catalogue: Catalogue, shelf: string, limit?: number): Contents {
     const current = this.inSnapshot(() => {
       const edition = this.editionOf(catalogue);
       const behind = !edition || this.revisedSince(edition.revision, 1).length > 0;
@@ -118,24 +124,27 @@ export class Shelves {
     if (!last) return;
     const unfile = this.database.prepare("DELETE FROM filings WHERE edition = ? AND number = ?");
     const file = this.database.prepare(
-      "INSERT INTO filings VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET rank = min(rank, excluded.rank)",
+      "INSERT INTO filings VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET rank = min(rank, excluded.rank)",
     );
     for (const { number, filings } of filed) {
       unfile.run(id, number);
-      for (const { shelf, rank } of filings) file.run(id, number, keyOf(shelf), rank);
+      for (const { shelf, rank, card = null } of filings)
+        file.run(id, number, keyOf(shelf), rank, JSON.stringify(card));
     }
     this.database.prepare("UPDATE editions SET revision = ? WHERE id = ?").run(last.revision, id);
   }
 
-  private contents({ id }: Edition, shelf: string, limit = Infinity): Shelf {
+  private contents({ id }: Edition, shelf: string, limit = Infinity): Contents {
     const counted = this.database
       .prepare("SELECT total FROM totals WHERE edition = ? AND shelf = ?")
       .get(id, keyOf(shelf));
     const total: number = counted?.total ?? 0;
-    const rows = this.database
-      .prepare("SELECT number FROM filings WHERE edition = ? AND shelf = ? ORDER BY rank, number LIMIT ?")
+    const entries = this.database
+      .prepare(
+        "SELECT number, card FROM filings WHERE edition = ? AND shelf = ? ORDER BY rank, number LIMIT ?",
+      )
       .all(id, keyOf(shelf), Math.min(limit, total));
-    return { numbers: rows.map(({ number }) => number), total };
+    return { entries, total };
   }
 }
 

@@ -1,5 +1,5 @@
 import { type Database, openDatabase, transaction } from "../machine/database.ts";
-import type { Catalogue, Label, Shelf, Thread, Threads } from "./forge.ts";
+import type { Cards, Catalogue, Label, Shelf, Thread, Threads } from "./forge.ts";
 import { type Revised, SHELF_TABLES, Shelves } from "./shelves.ts";
 
 /**
@@ -47,7 +47,13 @@ export class ThreadStore implements Threads {
   }
 
   shelf(catalogue: Catalogue, shelf: string, limit?: number): Shelf {
-    return this.shelves.read(catalogue, shelf, limit);
+    const { entries, total } = this.shelves.read(catalogue, shelf, limit);
+    return { numbers: entries.map(({ number }) => number), total };
+  }
+
+  cards<Card>(catalogue: Catalogue, shelf: string, limit?: number): Cards<Card> {
+    const { entries, total } = this.shelves.read(catalogue, shelf, limit);
+    return { cards: entries.map(({ card }) => JSON.parse(card)), total };
   }
 
   /** Every `put` belongs inside this. All of the work is stored, or none of it. */

@@ -3,11 +3,12 @@ import { stewardOf } from "../channel/manifest.ts";
 import { sectionOf } from "../channel/message/parse.ts";
 import type { Catalogue, Filing, Thread } from "../forge/forge.ts";
 import { sha256 } from "../machine/digest.ts";
+import { cardOf, isHigh } from "./card.ts";
 import { needsSweeping } from "./chores.ts";
 import { citedBy, type JudgedMessage, judgeThread } from "./judge.ts";
 import { noticeIn } from "./state.ts";
 
-/** Raise it with any change to how a thread is parsed, judged, folded or filed. */
+/** Raise it with any change to how a thread is parsed, judged, screened, folded or filed. */
 const EDITION = 1;
 /** More than any time in milliseconds, so that adding it puts a thread behind all others. */
 const BEHIND = 2 ** 48;
@@ -44,10 +45,6 @@ export function messageCatalogue(judging: { identity: Identity; sealed: boolean 
   };
 }
 
-export function isHigh({ thread, message }: JudgedMessage): boolean {
-  return [...thread.labels, ...message.labels].some((label) => label.toLowerCase() === "prio:high");
-}
-
 export function inboxesOf({ manifest, message, standing }: JudgedMessage): string[] {
   return message.to.length === 0 && !standing.ended ? [stewardOf(manifest).id] : standing.waitingOn;
 }
@@ -77,9 +74,11 @@ function fileMessage(judged: JudgedMessage): Filing[] {
   ];
   const age = (isHigh(judged) ? 0 : BEHIND) + (Date.parse(thread.createdAt) || 0);
   const turn = thread.state === "open" ? 0 : BEHIND - lastHeard(thread);
+  const readers = inboxesOf(judged);
+  const card = readers.length > 0 ? cardOf(judged) : undefined;
   return [
     ...byNumber.filter((shelf) => shelf !== false).map((shelf) => ({ shelf, rank: 0 })),
-    ...inboxesOf(judged).map((reader) => ({ shelf: SHELVES.inbox(reader), rank: age })),
+    ...readers.map((reader) => ({ shelf: SHELVES.inbox(reader), rank: age, card })),
     ...(needsSweeping(judged) ? [{ shelf: SHELVES.sweep, rank: turn }] : []),
   ];
 }

@@ -3,7 +3,7 @@ import { isSteward, type Participant } from "../channel/participant.ts";
 import { screenLine } from "../text/screen.ts";
 import { inboxesOf, SHELVES } from "./catalogue.ts";
 import { Messages } from "./messages.ts";
-import { type Summary, summarise } from "./summary.ts";
+import { type Summary, summarise, summariseCard } from "./summary.ts";
 
 export interface Inbox {
   messages: Summary[];
@@ -53,9 +53,14 @@ async function waitingFor(
   const listed: Summary[] = [];
   const copies: number[] = [];
   for (let met = 0; ; ) {
-    const { numbers, total } = messages.shelf(SHELVES.inbox(id), most && met + most - listed.length);
-    const unmet = numbers.slice(met);
-    for (const number of unmet) {
+    const { cards, total } = messages.inbox(id, most && met + most - listed.length);
+    const unmet = cards.slice(met);
+    for (const card of unmet) {
+      if (messages.standsAlone(card)) {
+        listed.push(summariseCard(messages, card));
+        continue;
+      }
+      const { number } = card;
       const read = await messages.get(number);
       if (read?.quarantine) copies.push(number);
       else if (read && inboxesOf(read).includes(id)) listed.push(summarise(messages, read));

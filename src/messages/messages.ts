@@ -1,8 +1,9 @@
 import type { Channel } from "../authority/channel.ts";
 import { type Identity, identityOf } from "../authority/proof.ts";
 import { can, type Participant } from "../channel/participant.ts";
-import type { Catalogue, Forge, Shelf, Thread, Threads } from "../forge/forge.ts";
+import type { Cards, Catalogue, Forge, Shelf, Thread, Threads } from "../forge/forge.ts";
 import { Unusable } from "../machine/errors.ts";
+import type { Card } from "./card.ts";
 import { messageCatalogue, SHELVES } from "./catalogue.ts";
 import { type JudgedMessage, judgeThread, standInFor } from "./judge.ts";
 import type { Asked } from "./question.ts";
@@ -18,6 +19,7 @@ export interface MessageThread extends JudgedMessage {
 export class Messages {
   private readonly judging: { identity: Identity; sealed: boolean };
   private readonly catalogue: Catalogue;
+  private readonly notified = new Map<string, boolean>();
 
   private constructor(
     readonly channel: Channel,
@@ -53,10 +55,28 @@ export class Messages {
 
   async refresh(): Promise<void> {
     this.threads = await this.forge.threads();
+    this.notified.clear();
   }
 
   shelf(name: string, limit?: number): Shelf {
     return this.threads.shelf(this.catalogue, name, limit);
+  }
+
+  inbox(id: string, limit?: number): Cards<Card> {
+    return this.threads.cards(this.catalogue, SHELVES.inbox(id), limit);
+  }
+
+  /** Whether the participant has a version notice to acknowledge. */
+  hasNotices(id: string): boolean {
+    const has = this.notified.get(id) ?? this.shelf(SHELVES.notices(id), 1).total > 0;
+    this.notified.set(id, has);
+    return has;
+  }
+
+  /** Whether nothing outside its thread bears on the message, so that its card is the whole truth. */
+  standsAlone({ number, type, traits }: Card): boolean {
+    const original = traits.nonce === null || this.firstWith(traits.nonce) === number;
+    return type !== "decision" && original && this.standIns(number).length === 0;
   }
 
   thread(number: number): Thread | null {
@@ -100,10 +120,14 @@ export class Messages {
   private judge(thread: Thread, standIns: Remark[]): JudgedMessage | null {
     const judged = judgeThread(this.judging, thread, standIns);
     if (!judged || judged.nonce === null || judged.quarantine !== null) return judged;
-    const [first = thread.number] = this.shelf(SHELVES.nonce(judged.nonce), 1).numbers;
+    const first = this.firstWith(judged.nonce) ?? thread.number;
     return first < thread.number
       ? { ...judged, proof: "claimed", quarantine: `it is a copy of #${first}` }
       : judged;
+  }
+
+  private firstWith(nonce: string): number | undefined {
+    return this.shelf(SHELVES.nonce(nonce), 1).numbers[0];
   }
 
   private standIns(number: number): Remark[] {

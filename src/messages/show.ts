@@ -4,10 +4,11 @@ import type { Keyword } from "../channel/message/comment.ts";
 import { parseMessage } from "../channel/message/parse.ts";
 import type { Participant } from "../channel/participant.ts";
 import { screen, screenLine } from "../text/screen.ts";
+import { cut } from "./card.ts";
 import { participantOf } from "./judge.ts";
 import { Messages, type MessageThread } from "./messages.ts";
 import { isPlainReport, type Remark } from "./state.ts";
-import { cut, type Flag, problemsOf, type Summary, staleBasis, summarise } from "./summary.ts";
+import { type Flag, problemsOf, type Summary, staleBasis, summarise } from "./summary.ts";
 
 export interface ShownComment {
   from: string | null;

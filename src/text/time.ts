@@ -33,9 +33,16 @@ export function stampIn(zone: string, time: Date): string {
   return `${clockIn(zone, time)} ${zone}`;
 }
 
-/** Whether the whole of that day is over in the zone. */
-export function isPast(date: string, zone: string, now: Date): boolean {
-  return plainlyAfter(Date.parse(date) + UNITS.d, now) ?? dateIn(zone, now) > date;
+/** The first moment after that day in the zone, in milliseconds. */
+export function endOfDay(date: string, zone: string): number {
+  const midnight = Date.parse(date) + UNITS.d;
+  // Years of other lengths are not printed as ISO dates, and no hour matters that far off.
+  if (!/^2/.test(date)) return midnight;
+  // The clocks may change that night, so both the offset before and the one after are tried.
+  const [early = midnight, late = midnight] = [midnight - UNITS.d, midnight + UNITS.d]
+    .map((time) => midnight - (Date.parse(`${clockIn(zone, new Date(time))}Z`) - time))
+    .sort((a, b) => a - b);
+  return early === late || dateIn(zone, new Date(early)) > date ? early : late;
 }
 
 /** Whether that day has begun in the zone. */

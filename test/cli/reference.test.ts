@@ -20,7 +20,11 @@ function entryOf(command, prefix = "remit") {
     ...command.options.map((each) => [help.optionTerm(each), help.optionDescription(each)]),
   ].map(([term, about]) => `- \`${term}\`: ${about}`);
   const about = command.description().replace(/^./, (first) => first.toUpperCase());
-  return [`### \`${usage.join(" ")}\``, `${about}.`, ...(rows.length > 0 ? [rows.join("\n")] : [])];
+  return [
+    `### \`${usage.join(" ")}\``,
+    about.replace(/\.?$/, "."),
+    ...(rows.length > 0 ? [rows.join("\n")] : []),
+  ];
 }
 
 test("the command reference is what the commands say of themselves", async () => {

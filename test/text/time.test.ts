@@ -2,9 +2,9 @@ import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import {
   dateIn,
+  endOfDay,
   hasCome,
   isDate,
-  isPast,
   isZone,
   parseDuration,
   parseTime,
@@ -36,17 +36,30 @@ test("a day begins and ends by the zone's clock, even in the furthest zones", ()
     fc.property(zones, fc.integer({ min: -40, max: 90 }), (zone, halfHours) => {
       const now = new Date(Date.parse("2026-03-10") + halfHours * 1_800_000);
       expect(hasCome("2026-03-10", zone, now)).toBe(dateIn(zone, now) >= "2026-03-10");
-      expect(isPast("2026-03-10", zone, now)).toBe(dateIn(zone, now) > "2026-03-10");
+      expect(now.getTime() >= endOfDay("2026-03-10", zone)).toBe(dateIn(zone, now) > "2026-03-10");
     }),
     { seed: 1, numRuns: 1500 },
   );
+});
+
+test.each([
+  ["2026-09-05", "America/Santiago", "2026-09-06T04:00Z"],
+  ["2026-04-04", "America/Santiago", "2026-04-05T04:00Z"],
+  ["2026-03-28", "Europe/London", "2026-03-29T00:00Z"],
+  ["2026-10-24", "Europe/London", "2026-10-24T23:00Z"],
+])("%s ends once in %s, though the clocks change that night", (date, zone, end) => {
+  expect(endOfDay(date, zone)).toBe(Date.parse(end));
+});
+
+test.each(["0001-01-01", "9999-12-31"])("a day as far off as %s still has an end", (date) => {
+  for (const zone of ["UTC", "Asia/Tokyo"]) expect(endOfDay(date, zone)).toBe(Date.parse(date) + 86_400_000);
 });
 
 test("a distant day is judged without Intl", () => {
   const format = vi.spyOn(Intl, "DateTimeFormat");
   onTestFinished(() => format.mockRestore());
   const now = new Date("2026-03-10T12:00Z");
-  expect([isPast("2026-03-01", "Asia/Tokyo", now), hasCome("2026-03-20", "Asia/Tokyo", now)]).toEqual([
+  expect([hasCome("2026-03-01", "Asia/Tokyo", now), hasCome("2026-03-20", "Asia/Tokyo", now)]).toEqual([
     true,
     false,
   ]);

@@ -1,0 +1,65 @@
+import type { Proof } from "../authority/authority.ts";
+import type { Message } from "../channel/message/parse.ts";
+import type { MessageType } from "../channel/message/types.ts";
+import { BODY_LIMIT, TITLE_LIMIT } from "../forge/forge.ts";
+import { screen, screenLine } from "../text/screen.ts";
+import { endOfDay } from "../text/time.ts";
+import type { JudgedMessage } from "./judge.ts";
+import type { MessageState } from "./state.ts";
+
+/** What a list needs of a message, as far as its own thread tells. It is filed with it, already screened. */
+export interface Card {
+  number: number;
+  type: MessageType | null;
+  title: string;
+  from: string | null;
+  to: string[];
+  proof: Proof;
+  state: MessageState;
+  high: boolean;
+  due: string | null;
+  url: string;
+  traits: {
+    malformed: boolean;
+    hidden: boolean;
+    tooLong: boolean;
+    /** In milliseconds. Null if it has no due date, or has ended. */
+    overdueFrom: number | null;
+    basis: Message["basis"];
+    nonce: string | null;
+  };
+}
+
+export function cardOf(judged: JudgedMessage): Card {
+  const { thread, message, standing, manifest, text } = judged;
+  const title = screenLine(thread.title.slice(0, 2 * TITLE_LIMIT));
+  return {
+    number: thread.number,
+    type: message.type,
+    title: title.text,
+    from: message.from,
+    to: message.to,
+    proof: judged.proof,
+    state: standing.state,
+    high: isHigh(judged),
+    due: message.due,
+    url: thread.url,
+    traits: {
+      malformed: message.problems.length > 0,
+      hidden: title.hidden.length > 0 || screen(cut(text)).hidden.length > 0,
+      tooLong: cut(text) !== text,
+      overdueFrom: standing.ended || message.due === null ? null : endOfDay(message.due, manifest.timezone),
+      basis: message.basis,
+      nonce: judged.nonce,
+    },
+  };
+}
+
+export function isHigh({ thread, message }: JudgedMessage): boolean {
+  return [...thread.labels, ...message.labels].some((label) => label.toLowerCase() === "prio:high");
+}
+
+/** At most as many characters as a body may have. */
+export function cut(text: string): string {
+  return text.length <= BODY_LIMIT ? text : [...text.slice(0, 2 * BODY_LIMIT)].slice(0, BODY_LIMIT).join("");
+}
