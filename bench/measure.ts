@@ -1,0 +1,37 @@
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+
+export interface Place {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+export interface Timed {
+  milliseconds: number;
+  stdout: string;
+}
+
+/** The wall time of a whole process, which must succeed. */
+export function timed([file = "", ...args]: string[], { cwd, env }: Place): Timed {
+  const started = performance.now();
+  const { error, status, stdout, stderr } = spawnSync(file, args, { cwd, env, encoding: "utf8" });
+  const milliseconds = performance.now() - started;
+  if (status === 0) return { milliseconds, stdout };
+  throw new Error(`${[file, ...args].join(" ")} failed: ${error?.message ?? stderr + stdout}`);
+}
+
+/** The largest resident set of the process or of any child. It needs GNU time, or that of macOS. */
+export function weighed(command: string[], place: Place, scratch: string): { mib: number; stdout: string } {
+  const report = join(scratch, "time.txt");
+  const mac = process.platform === "darwin";
+  const { stdout } = timed(["/usr/bin/time", mac ? "-l" : "-v", "-o", report, ...command], place);
+  const line = /^.*maximum resident set size.*$/im.exec(readFileSync(report, "utf8"))?.[0] ?? "";
+  const size = /\d+/.exec(line)?.[0];
+  if (size === undefined) throw new Error("/usr/bin/time did not report the peak memory.");
+  return { mib: Number(size) / (mac ? 2 ** 20 : 2 ** 10), stdout };
+}
+
+export function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
+}

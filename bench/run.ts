@@ -1,0 +1,76 @@
+// Times whole processes against a bare Node start, and fails if a target is missed. See docs/performance.md.
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { type BenchChannel, makeChannel, REMIT, THREADS } from "./channel.ts";
+import { median, timed, weighed } from "./measure.ts";
+import { SCENARIOS, type Scenario } from "./scenarios.ts";
+
+const WEIGHED_ROUNDS = 3;
+const TIMED_ROUNDS = 41;
+
+interface Runner extends Pick<Scenario, "name" | "check"> {
+  command(run: number): string[];
+  target?: Scenario["target"];
+}
+
+interface Figures extends Runner {
+  milliseconds: number;
+  mib: number;
+}
+
+/** Each round runs everything once, so that a busy moment slows all alike. Weighing doubles as the warm-up. */
+function measure(runners: Runner[], channel: BenchChannel, scratch: string): Figures[] {
+  const samples = runners.map((runner) => ({ ...runner, times: [] as number[], sizes: [] as number[] }));
+  for (let run = 0; run < WEIGHED_ROUNDS + TIMED_ROUNDS; run++) {
+    for (const { command, check, times, sizes } of samples) {
+      const ran =
+        run < WEIGHED_ROUNDS ? weighed(command(run), channel, scratch) : timed(command(run), channel);
+      check(ran.stdout, channel);
+      if ("mib" in ran) sizes.push(ran.mib);
+      else times.push(ran.milliseconds);
+    }
+  }
+  return samples.map((each) => ({ ...each, milliseconds: median(each.times), mib: Math.max(...each.sizes) }));
+}
+
+function bareNode(scratch: string): Runner[] {
+  const empty = join(scratch, "empty.cjs");
+  writeFileSync(empty, "");
+  return [
+    { name: 'node -e ""', command: () => [process.execPath, "-e", ""], check() {} },
+    { name: "node empty.cjs", command: () => [process.execPath, empty], check() {} },
+  ];
+}
+
+/** Prints the table, and returns whether every target was met. */
+function report(figures: Figures[]): boolean {
+  const bare = Math.min(...figures.filter(({ target }) => !target).map(({ milliseconds }) => milliseconds));
+  const print = (name: string, cells: string[], remark = ""): void =>
+    console.log(`${name.padEnd(16)}${cells.map((cell) => cell.padStart(12)).join("")}   ${remark}`.trimEnd());
+  print("", ["median ms", "x bare Node", "peak MiB"], "target");
+  let allMet = true;
+  for (const { name, milliseconds, mib, target } of figures) {
+    const ratio = milliseconds / bare;
+    const met = !target || (ratio <= target.ratio && mib <= target.mib);
+    const remark = target && `${target.ratio} x, ${target.mib} MiB: ${met ? "met" : "MISSED"}`;
+    print(name, [milliseconds.toFixed(1), ratio.toFixed(2), mib.toFixed(0)], remark);
+    allMet &&= met;
+  }
+  return allMet;
+}
+
+const scratch = mkdtempSync(join(tmpdir(), "remit-bench-"));
+try {
+  console.log(`Node ${process.version} on ${process.platform}, ${cpus().length} x ${cpus()[0]?.model}`);
+  const channel = makeChannel(scratch);
+  const once = Object.entries(channel.once).map(([name, time]) => `${name} ${(time / 1000).toFixed(1)} s`);
+  console.log(`${THREADS} threads, ${channel.waiting} in one inbox. Once: ${once.join(", ")}.\n`);
+  const scenarios = SCENARIOS.map((each) => ({
+    ...each,
+    command: (run: number) => [...REMIT, ...each.args(run)],
+  }));
+  process.exitCode = report(measure([...bareNode(scratch), ...scenarios], channel, scratch)) ? 0 : 1;
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}

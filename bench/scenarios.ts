@@ -1,0 +1,49 @@
+import assert from "node:assert/strict";
+import { type BenchChannel, THREADS } from "./channel.ts";
+
+export interface Scenario {
+  name: string;
+  /** `run` counts from 0, for a command that may not be repeated word for word. */
+  args(run: number): string[];
+  /** Throws unless the command did its whole job. */
+  check(stdout: string, channel: BenchChannel): void;
+  /** The most that it may take: times a bare Node start, and MiB. */
+  target: { ratio: number; mib: number };
+}
+
+const AT_EVERY_STEP = { ratio: 4, mib: 120 };
+
+/** They take turns, so each `inbox` has a new message to file first. */
+export const SCENARIOS: Scenario[] = [
+  {
+    name: "inbox",
+    args: () => ["inbox", "atlas", "--json"],
+    check(stdout, { waiting }) {
+      const { messages, total, quarantined } = JSON.parse(stdout);
+      assert.deepEqual([total, messages.length, quarantined.length], [waiting, 50, 0]);
+      for (const { to, flags } of messages) assert.ok(to.includes("atlas") && !flags.includes("malformed"));
+    },
+    target: AT_EVERY_STEP,
+  },
+  {
+    name: "send",
+    args: (run) => [
+      ...["send", "request", "--from", "atlas", "--to", "birch", "--title", `Check run ${run}`, "--json"],
+      ...["--section", "Ask=Check the import.", "Why=It failed last night.", "Done when=Every row is in."],
+    ],
+    check(stdout) {
+      const { number, repeated } = JSON.parse(stdout);
+      assert.ok(number > THREADS && repeated === false);
+    },
+    target: AT_EVERY_STEP,
+  },
+  {
+    name: "may",
+    args: () => ["may", "git.push:agent/12-dates", "--as", "atlas", "--json"],
+    check(stdout) {
+      const { allowed, proof } = JSON.parse(stdout);
+      assert.deepEqual([allowed, proof], [true, "signed"]);
+    },
+    target: AT_EVERY_STEP,
+  },
+];
