@@ -21,7 +21,7 @@ test("high priority comes first, then the oldest", async () => {
   expect(await room.inbox("scout")).toEqual([urgent, old, recent]);
 });
 
-test("the inbox lists 50 with the true total, and reads no thread that it does not list", async () => {
+test("the inbox lists 50 with the true total, and reads no thread to do so", async () => {
   const room = await converse();
   const body = bodyOf("request", "Atlas", "Scout");
   await room.load(
@@ -46,19 +46,20 @@ test("the inbox lists 50 with the true total, and reads no thread that it does n
   const forge = await channel.forge();
   const threads = await forge.threads();
   const read = new Set();
+  const watching = (catalogue) => ({
+    ...catalogue,
+    file: (thread) => read.add(thread.number) && catalogue.file(thread),
+  });
   forge.threads = async () => ({
     get: (number) => read.add(number) && threads.get(number),
-    shelf: (catalogue, ...rest) =>
-      threads.shelf(
-        { ...catalogue, file: (thread) => read.add(thread.number) && catalogue.file(thread) },
-        ...rest,
-      ),
+    shelf: (catalogue, ...rest) => threads.shelf(watching(catalogue), ...rest),
+    cards: (catalogue, ...rest) => threads.cards(watching(catalogue), ...rest),
   });
   const watched = new Proxy(channel, {
     get: (real, key) => (key === "forge" ? async () => forge : real[key]),
   });
-  await readInbox(watched, channel.manifest.participants[2], 5);
-  expect([...read]).toEqual([1, 2, 3, 4, 5]);
+  const { messages } = await readInbox(watched, channel.manifest.participants[2], 5);
+  expect([messages.map(({ number }) => number), [...read]]).toEqual([[1, 2, 3, 4, 5], []]);
 });
 
 test("a malformed message whose recipient is clear arrives, flagged, and can be read whole", async () => {
