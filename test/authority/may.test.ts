@@ -199,6 +199,7 @@ describe("an approved decision", () => {
     const outcome = async () => outcomeOf(await rig.open(), "go");
     overwrite(rig, signedBy(rig.keys.dana, { ...file, id: "other" }));
     overwrite(rig, signedBy(rig.keys.eli, file));
+    overwrite(rig, signedBy(rig.keys.dana, { ...file, choice: 1, answer: "Approve" }));
     expect(await outcome()).toBeNull();
 
     overwrite(rig, signedBy(rig.keys.dana, file));
@@ -228,6 +229,7 @@ describe("an approved decision", () => {
   test.each([
     ["before", 0],
     ["after", 1],
+    ["just past the checkpoint of", 1],
   ])(
     "signed by a key that is then removed, and written %s the removal, gives exit %i",
     async (when, code) => {
@@ -235,6 +237,7 @@ describe("an approved decision", () => {
       const number = await ask(rig, "publish:site");
       const answer = signedBy(rig.keys.dana, await handmadeAnswer(rig, number));
       if (when === "before") overwrite(rig, answer);
+      if (when.includes("checkpoint")) overwrite(rig, { ...answer, signatures: [] });
       await rig.as("dana")(
         "key",
         "revoke",
@@ -243,7 +246,7 @@ describe("an approved decision", () => {
         makeKey(rig.home, "next").file,
         "--yes",
       );
-      if (when === "after") overwrite(rig, answer);
+      if (when !== "before") overwrite(rig, answer);
       expect(await use(rig, number)).toBe(code);
     },
   );

@@ -117,6 +117,7 @@ describe("rule 2: a seal counts only if it extends the chain, signed as the mani
         { files: { ...first.statement.files, "shared/RULES.md": "0".repeat(64) } },
       ),
     "another default branch": (rig, first) => handmadeSeal(first, rig.keys.dana, WIDER, { branch: "mine" }),
+    "another folder": (rig, first) => handmadeSeal(first, rig.keys.dana, WIDER, { folder: ".remit" }),
   };
   test.each(Object.keys(forgeries))("one with %s is ignored, reported, and blocks nothing", async (name) => {
     const rig = await makeChannel({ cast: { atlas: { signs: true } } });
