@@ -33,8 +33,12 @@ export function requireKeyOf(host: Host, signer: Participant, keys: string[] = s
 /** Signs with `REMIT_KEY`. `ssh-keygen` asks for any passphrase or touch itself. */
 export function sign(host: Host, namespace: Namespace, content: string): string {
   const { signature, failure } = attempt(host, keyFile(host), namespace, content, false);
-  if (signature === null) throw new Refused("signing-failed", `ssh-keygen did not sign: ${failure}`);
-  return signature;
+  if (signature !== null) return signature;
+  // With no terminal to ask on, ssh-keygen reports a wrong passphrase although none was typed.
+  const next = /incorrect passphrase/.test(failure)
+    ? "\nRun it again in a terminal, and type the key's passphrase."
+    : "";
+  throw new Refused("signing-failed", `ssh-keygen did not sign: ${failure}${next}`);
 }
 
 /** The signature, if this key gives one with nobody there to type or touch. */

@@ -169,6 +169,12 @@ describe("init with flags", () => {
     expect(json.root).toMatch(/^[0-9a-f]{64}$/);
   });
 
+  test("the REMIT_KEY that it advises is the private file, and works from any folder", async () => {
+    const { run, key } = start();
+    const printed = await run(["init", ...CAST, "--key", "dana.key.pub"], { json: false });
+    expect(printed.stdout).toContain(`set REMIT_KEY to ${key.file}.\n`);
+  });
+
   test("settings reach the manifest as text", async () => {
     const { run, manifest } = start();
     const name = 'a" \\ {{b}} # ü';
@@ -227,7 +233,8 @@ describe("init with flags", () => {
   test("after a wrong passphrase nothing is left, and the same command works", async () => {
     const { home, dir, run, typing } = start();
     const args = ["init", ...CAST, "--key", makeKey(home, "locked", "-N", "sesame").file];
-    expect((await run(args, { env: typing("wrong") })).code).toBe(1);
+    const refused = await run(args, { env: typing("wrong") });
+    expect([refused.code, refused.json.error.message]).toEqual([1, expect.stringContaining("Run it again")]);
     expect(readdirSync(dir)).toEqual([".git"]);
     const { code, json } = await run(args, { env: typing("sesame") });
     expect([code, json.directory]).toEqual([0, dir]);

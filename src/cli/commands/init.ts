@@ -1,4 +1,5 @@
 import { Option } from "@commander-js/extra-typings";
+import { readKeyFile } from "../../authority/key-file.ts";
 import { PRESET_NAMES } from "../../channel/presets.ts";
 import {
   type ChannelRequest,
@@ -66,7 +67,7 @@ export function define(program: Program, session: Session): void {
           ? await new Guide(host, terminal.prompt).complete(directory, given)
           : { ...given, keyFiles: key.length === 0 && host.env.REMIT_KEY ? [host.env.REMIT_KEY] : key };
       const founded = await createChannel(host, directory, request);
-      present(session, founded, nextSteps(founded, request));
+      present(session, founded, nextSteps(session, founded, request));
     });
 }
 
@@ -84,8 +85,9 @@ function present(session: Session, result: Initialised, next: string[]): void {
   });
 }
 
-function nextSteps({ directory, root }: Founded, { keyFiles }: ChannelRequest): string[] {
-  if (root === null) {
+function nextSteps({ host }: Session, { directory, root }: Founded, request: ChannelRequest): string[] {
+  const [key] = request.keyFiles;
+  if (root === null || key === undefined) {
     return [
       `The channel in ${directory} is committed, but not sealed: anyone who can commit can change its rules.`,
       "To seal it, make a key for approvals alone, with a passphrase:",
@@ -96,7 +98,7 @@ function nextSteps({ directory, root }: Founded, { keyFiles }: ChannelRequest): 
   }
   return [
     `The channel in ${directory} is committed and sealed. Its root is ${root}.`,
-    `To approve or decide, set REMIT_KEY to ${keyFiles[0]}.`,
+    `To approve or decide, set REMIT_KEY to ${readKeyFile(host, key).signsWith}.`,
     "See what is in force with remit rules, and whether your agents could use that key with remit doctor.",
   ];
 }
