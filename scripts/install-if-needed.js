@@ -11,6 +11,8 @@ const lacking = Object.entries(read("package-lock.json").packages).some(
 );
 
 if (lacking) {
-  const npm = [process.env.npm_execpath, "ci", "--include=dev", "--ignore-scripts"];
-  process.exitCode = spawnSync(process.execPath, npm, { stdio: "inherit" }).status ?? 1;
+  // Under `npm install -g` or `npm pack`, the outer command's settings are inherited, and so is its stdout.
+  const here = ["--global=false", "--location=project", "--prefix=.", "--dry-run=false"];
+  const npm = [process.env.npm_execpath, "ci", "--include=dev", "--ignore-scripts", ...here];
+  process.exitCode = spawnSync(process.execPath, npm, { stdio: ["ignore", 2, 2] }).status ?? 1;
 }

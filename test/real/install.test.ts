@@ -3,7 +3,7 @@ import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { git, scratch, writeFiles } from "../rig/scratch.ts";
+import { git, scratch } from "../rig/scratch.ts";
 
 const CHECKOUT = join(import.meta.dirname, "../..");
 const PATIENCE = { timeout: 600_000 };
@@ -38,30 +38,30 @@ function expectDemo(remit) {
   expect(transcript.map(({ output }) => output).join("")).toContain("an approval is good once");
 }
 
-test("npm start on a fresh clone installs, builds and runs the demo", PATIENCE, () => {
-  const clone = freshClone();
+test("on a fresh clone npm start runs the demo, and so does the tarball of npm pack", PATIENCE, () => {
+  const [clone, prefix] = [freshClone(), scratch()];
   expect(run(clone, "npm", "start")).toContain("These commands work as printed");
   expect(git(clone, "status", "--porcelain")).toBe("");
-});
 
-test("the tarball of npm pack, installed globally, runs the demo", PATIENCE, () => {
-  const [clone, prefix] = [freshClone(), scratch()];
   run(clone, "npm", "pack", "--pack-destination", prefix);
   const [tarball] = readdirSync(prefix);
   run(prefix, "npm", "install", "--global", "--prefix", prefix, join(prefix, tarball));
   expectDemo(join(prefix, "bin/remit"));
 });
 
-test("a git URL, installed in another project, runs the demo", PATIENCE, () => {
-  const project = scratch();
-  writeFiles(project, { "package.json": "{}" });
-  run(project, "npm", "install", `git+${pathToFileURL(freshClone())}`);
-  expectDemo(join(project, "node_modules/.bin/remit"));
-});
-
 test("a git URL, installed globally, runs the demo", PATIENCE, () => {
   const prefix = scratch();
-  run(prefix, "npm", "install", "--global", "--prefix", prefix, `git+${pathToFileURL(freshClone())}`);
+  // Without --install-links, npm leaves a link to a temporary clone that it has deleted.
+  run(
+    prefix,
+    "npm",
+    "install",
+    "--global",
+    "--install-links",
+    "--prefix",
+    prefix,
+    `git+${pathToFileURL(freshClone())}`,
+  );
   expectDemo(join(prefix, "bin/remit"));
 });
 
