@@ -53,13 +53,14 @@ async function openIn(
       const where = {
         kind: manifest.forge,
         name: manifest.repository,
+        shared: manifest.identity === "shared",
         host,
         repository,
         branches,
         stateDirectory,
       };
       const login = actor?.login ?? actor?.id ?? "remit";
-      const key = [where.kind, where.name, login].join(" ");
+      const key = [where.kind, where.name, where.shared, login].join(" ");
       const forge = forges.get(key) ?? openForge(where, login);
       forges.set(key, forge);
       return forge;

@@ -25,9 +25,23 @@ export interface Thread extends Post {
   state: "open" | "closed";
   closedAs: Closing | null;
   labels: string[];
+  /** Logins. */
+  assignees: string[];
   url: string;
   /** Oldest first. */
   comments: Comment[];
+  /** Only a pull request has this. */
+  pull?: PullBranches;
+}
+
+/** What a pull request would merge into what. Names are without `refs/heads/`. */
+export interface PullBranches {
+  head: string;
+  base: string;
+  /** Whether `head` is a branch of another repository. */
+  fork: boolean;
+  draft: boolean;
+  merged: boolean;
 }
 
 export interface ThreadDraft {
@@ -44,13 +58,73 @@ export interface PullDraft {
   base: string;
 }
 
-export interface Pull {
+export interface Pull extends Omit<PullBranches, "merged"> {
   number: number;
-  head: string;
-  base: string;
-  /** The commit at the tip of `head`, or null if the branch is gone. */
+  /** The last commit that it carries. Null where its branch is gone and the forge has forgotten. */
   commit: string | null;
   state: "open" | "closed" | "merged";
+}
+
+export interface ReviewDraft {
+  commit: string;
+  verdict: "approve" | "request-changes" | "comment";
+  body: string;
+}
+
+/** A forge lets nobody judge their own account's pull request. Such a review stands as a `comment`. */
+export interface Review extends ReviewDraft {
+  id: string;
+  author: string;
+}
+
+/** The newest result of one named check or status on a commit. */
+export interface Check {
+  name: string;
+  state: "passed" | "failed" | "pending";
+}
+
+/** `moved`: its head is no longer the pinned commit. `blocked`: a rule of the forge, or its state, forbids it. */
+export type Merge =
+  { outcome: "merged"; commit: string } | { outcome: "moved" | "conflict" | "blocked"; why: string };
+
+/** The repository, as the token that asks sees it. */
+export interface Description {
+  public: boolean;
+  defaultBranch: string;
+  /** Null for a token that belongs to no user, such as an app's. */
+  account: string | null;
+  /** Null where the forge does not tell. */
+  rights: "read" | "write" | "admin" | null;
+}
+
+/** A part is null where this token may not read it. */
+export interface Protection {
+  protected: boolean;
+  approvals: number | null;
+  checks: string[] | null;
+}
+
+export interface Discussion extends Post {
+  number: number;
+  title: string;
+  url: string;
+  closed: boolean;
+  /** Top-level comments, oldest first. */
+  comments: Comment[];
+}
+
+export interface Discussions {
+  /** Null if the repository has no such category, or has discussions turned off. */
+  open(category: string, draft: Pick<ThreadDraft, "title" | "body">): Promise<Discussion | null>;
+  read(number: number): Promise<Discussion | null>;
+  comment(number: number, body: string): Promise<Comment>;
+  close(number: number): Promise<void>;
+}
+
+/** Adding what is there, or removing what is not, changes nothing. */
+export interface ListChange {
+  add?: string[];
+  remove?: string[];
 }
 
 export interface Label {
@@ -104,14 +178,25 @@ export interface Forge {
   /** Whether a post's `author` is an account that the forge checked. */
   readonly checksAuthors: boolean;
 
-  /** Brings every open thread up to date. */
-  threads(): Promise<Threads>;
+  /** Null on a forge that has none. */
+  readonly discussions: Discussions | null;
+
+  describe(): Promise<Description>;
+  protection(branch: string): Promise<Protection>;
+
+  /**
+   * Brings every open thread up to date. Of the closed ones it is sure to hold only those that changed
+   * after `closedSince`.
+   */
+  threads(history?: { closedSince: Date }): Promise<Threads>;
   /** Reads one thread afresh. Null means that the forge says there is none. */
   thread(number: number): Promise<Thread | null>;
 
   open(draft: ThreadDraft): Promise<Thread>;
   comment(number: number, body: string): Promise<Comment>;
-  label(number: number, change: { add?: string[]; remove?: string[] }): Promise<void>;
+  label(number: number, change: ListChange): Promise<void>;
+  /** A login that cannot be assigned is left out. */
+  assign(number: number, change: ListChange): Promise<void>;
   close(number: number, as: Closing): Promise<void>;
   /** Creates or updates these labels, and leaves the others alone. */
   defineLabels(labels: Label[]): Promise<void>;
@@ -119,6 +204,12 @@ export interface Forge {
 
   openPull(draft: PullDraft): Promise<Thread>;
   pull(number: number): Promise<Pull | null>;
+  review(number: number, draft: ReviewDraft): Promise<Review>;
+  /** Oldest first, without pending and dismissed ones. */
+  reviews(number: number): Promise<Review[]>;
+  checks(commit: string): Promise<Check[]>;
+  /** Merges exactly `commit`, or nothing. Merging it again reports the first merge. */
+  merge(number: number, pinned: { commit: string; title: string }): Promise<Merge>;
 
   /** Runs a read, a check and a write while this machine's other writers wait. Not re-entrant. */
   exclusively<T>(work: () => Promise<T>): Promise<T>;

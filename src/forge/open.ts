@@ -1,9 +1,7 @@
 import type { Branches } from "../git/branches.ts";
 import type { Repository } from "../git/repository.ts";
-import { Unusable } from "../machine/errors.ts";
 import type { Host } from "../machine/host.ts";
 import type { Forge, ForgeKind } from "./forge.ts";
-import { LocalForge } from "./local/local-forge.ts";
 
 /** Where a channel's threads are. */
 export interface ForgePlace {
@@ -13,16 +11,22 @@ export interface ForgePlace {
   branches: Branches;
   /** `owner/name` on the forge. */
   name: string;
+  /** Whether all participants use one account, so that anyone who can post could speak as any of them. */
+  shared: boolean;
   /** Where a mirror may be kept. */
   stateDirectory: string;
 }
 
 /** `login` is who writes, on a forge that has no accounts of its own. */
-export async function openForge({ kind, host, repository }: ForgePlace, login: string): Promise<Forge> {
-  if (kind === "local") return new LocalForge(repository, login, () => host.now());
-  throw new Unusable(
-    "forge-not-built",
-    `This channel keeps its threads on ${kind}, and only forge = "local" is built so far. ` +
-      "Put that line at the top of channel.toml, and approve the change if the channel is sealed.",
-  );
+export async function openForge(place: ForgePlace, login: string): Promise<Forge> {
+  const { kind, host, name } = place;
+  if (kind === "local") {
+    const { LocalForge } = await import("./local/local-forge.ts");
+    return new LocalForge(place.repository, login, () => host.now());
+  }
+  const { RemoteForge } = await import("./remote/remote-forge.ts");
+  const { connect } = await (kind === "github"
+    ? import("./github/service.ts")
+    : import("./gitea/service.ts"));
+  return new RemoteForge(await connect(host, name), place);
 }

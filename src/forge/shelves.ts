@@ -30,8 +30,10 @@ const BATCH = 500;
 const EDITIONS_KEPT = 3;
 
 export interface Revised {
+  number: number;
   revision: number;
-  thread: Thread;
+  /** Null once it has been deleted. */
+  thread: Thread | null;
 }
 
 interface Contents {
@@ -154,9 +156,9 @@ function keyOf(shelf: string): string {
 }
 
 function fileAll(catalogue: Catalogue, batch: Revised[]): Filed[] {
-  return batch.map(({ revision, thread }) => ({
-    number: thread.number,
+  return batch.map(({ number, revision, thread }) => ({
+    number,
     revision,
-    filings: catalogue.file(thread),
+    filings: thread ? catalogue.file(thread) : [],
   }));
 }

@@ -5,9 +5,14 @@ import { type Revised, SHELF_TABLES, Shelves } from "./shelves.ts";
 /**
  * A thread is one JSON value, so every character survives and no write can leave part of one. Each
  * write gives its thread the next `revision`, which is how the shelves know what is new to them.
+ * A thread that the forge has deleted stays as `null`, so that they learn of that too.
  */
 const TABLES = `
-  CREATE TABLE threads (number INTEGER PRIMARY KEY, revision INTEGER NOT NULL UNIQUE, thread TEXT NOT NULL);
+  CREATE TABLE threads (
+    number INTEGER PRIMARY KEY, revision INTEGER NOT NULL UNIQUE, open INTEGER NOT NULL, thread TEXT NOT NULL
+  );
+  CREATE INDEX open_threads ON threads (number) WHERE open;
+  CREATE TABLE notes (name TEXT PRIMARY KEY, note TEXT NOT NULL) WITHOUT ROWID;
   CREATE TABLE pulls (
     number INTEGER PRIMARY KEY, head TEXT NOT NULL, base TEXT NOT NULL, tip TEXT NOT NULL,
     merged INTEGER NOT NULL
@@ -15,6 +20,8 @@ const TABLES = `
   CREATE INDEX pulls_by_head ON pulls (head);
   CREATE TABLE labels (folded TEXT PRIMARY KEY, label TEXT NOT NULL) WITHOUT ROWID;
   ${SHELF_TABLES}`;
+
+const NEXT_REVISION = "(SELECT coalesce(max(revision), 0) + 1 FROM threads)";
 
 /** What a pull request has beyond its thread. */
 export interface StoredPull {
@@ -68,13 +75,36 @@ export class ThreadStore implements Threads {
   /** Adds these threads, or replaces those of the same numbers. */
   put(threads: Thread[]): void {
     const upsert = this.database.prepare(`
-      INSERT INTO threads VALUES (?, (SELECT coalesce(max(revision), 0) + 1 FROM threads), ?)
-      ON CONFLICT (number) DO UPDATE SET revision = excluded.revision, thread = excluded.thread`);
+      INSERT INTO threads VALUES (?, ${NEXT_REVISION}, ?, ?) ON CONFLICT (number) DO UPDATE
+      SET revision = excluded.revision, open = excluded.open, thread = excluded.thread
+      WHERE thread <> excluded.thread`);
     const dropPull = this.database.prepare("DELETE FROM pulls WHERE number = ?");
     for (const thread of threads) {
-      upsert.run(thread.number, JSON.stringify(thread));
+      upsert.run(thread.number, +(thread.state === "open"), JSON.stringify(thread));
       if (thread.kind === "issue") dropPull.run(thread.number);
     }
+  }
+
+  remove(numbers: number[]): void {
+    const erase = this.database.prepare(`
+      UPDATE threads SET revision = ${NEXT_REVISION}, open = 0, thread = 'null'
+      WHERE number = ? AND thread <> 'null'`);
+    for (const number of numbers) erase.run(number);
+  }
+
+  openNumbers(): number[] {
+    const rows = this.database.prepare("SELECT number FROM threads WHERE open ORDER BY number").all();
+    return rows.map(({ number }) => number);
+  }
+
+  /** A JSON value that is kept with the threads, and written in the same transaction. */
+  note<T>(name: string): T | null {
+    const row = this.database.prepare("SELECT note FROM notes WHERE name = ?").get(name);
+    return row ? JSON.parse(row.note) : null;
+  }
+
+  putNote(name: string, note: unknown): void {
+    this.database.prepare("REPLACE INTO notes VALUES (?, ?)").run(name, JSON.stringify(note));
   }
 
   pull(number: number): StoredPull | null {
@@ -110,8 +140,8 @@ export class ThreadStore implements Threads {
 
   private revisedSince(revision: number, limit: number): Revised[] {
     return this.database
-      .prepare("SELECT revision, thread FROM threads WHERE revision > ? ORDER BY revision LIMIT ?")
+      .prepare("SELECT number, revision, thread FROM threads WHERE revision > ? ORDER BY revision LIMIT ?")
       .all(revision, limit)
-      .map((row) => ({ revision: row.revision, thread: JSON.parse(row.thread) }));
+      .map((row) => ({ number: row.number, revision: row.revision, thread: JSON.parse(row.thread) }));
   }
 }

@@ -1,0 +1,199 @@
+import { join } from "node:path";
+import { Refused } from "../../machine/errors.ts";
+import { withLock } from "../../machine/lock.ts";
+import type {
+  Check,
+  Closing,
+  Comment,
+  Description,
+  Discussions,
+  Forge,
+  ForgeKind,
+  Label,
+  ListChange,
+  Merge,
+  Protection,
+  Pull,
+  PullDraft,
+  Review,
+  ReviewDraft,
+  Thread,
+  ThreadDraft,
+  Threads,
+} from "../forge.ts";
+import { noSuchThread, requireComment, requireDraft, requireLabels } from "../limits.ts";
+import type { ForgePlace } from "../open.ts";
+import { Mirror } from "./mirror.ts";
+import { once, sameText } from "./once.ts";
+import type { Service } from "./service.ts";
+
+/** Writers wait for the budget inside their turn, so a queue is slow. */
+const PATIENCE_MS = 180_000;
+
+/** A hosted forge: read through a mirror, and written to exactly once. */
+export class RemoteForge implements Forge {
+  readonly kind: ForgeKind;
+  readonly checksAuthors = true;
+  readonly discussions: Discussions | null;
+  private readonly mirror: Mirror;
+
+  constructor(
+    private readonly service: Service,
+    private readonly place: Pick<ForgePlace, "host" | "name" | "shared" | "stateDirectory">,
+  ) {
+    this.kind = service.kind;
+    this.discussions = service.discussions;
+    this.mirror = new Mirror(service, place.host, join(place.stateDirectory, "cache"));
+  }
+
+  async describe(): Promise<Description> {
+    const description = await this.service.describe();
+    this.mirror.public = description.public;
+    return description;
+  }
+
+  protection(branch: string): Promise<Protection> {
+    return this.service.protection(branch);
+  }
+
+  async threads(history?: { closedSince: Date }): Promise<Threads> {
+    await this.mirror.refresh(history?.closedSince);
+    await this.refusePublic();
+    return this.mirror.store;
+  }
+
+  async thread(number: number): Promise<Thread | null> {
+    await this.refusePublic();
+    return this.mirror.reread(number);
+  }
+
+  async open(draft: ThreadDraft): Promise<Thread> {
+    requireDraft(draft);
+    return this.openOnce("issue", draft, () => this.service.createIssue(draft));
+  }
+
+  async openPull(draft: PullDraft): Promise<Thread> {
+    requireDraft({ ...draft, labels: [] });
+    return this.openOnce("pull", draft, () => this.service.createPull(draft));
+  }
+
+  async comment(number: number, body: string): Promise<Comment> {
+    requireComment(body);
+    const earlier = new Set((await this.held(number)).comments.map(({ id }) => id));
+    const comment = await once(
+      () => this.service.createComment(number, body),
+      async () =>
+        (await this.thread(number))?.comments.find(
+          (each) => !earlier.has(each.id) && sameText(body, each.body),
+        ),
+    );
+    await this.amend(number, ({ comments }) => ({
+      comments: comments.some(({ id }) => id === comment.id) ? comments : [...comments, comment],
+    }));
+    return comment;
+  }
+
+  async label(number: number, change: ListChange): Promise<void> {
+    requireLabels(change.add ?? []);
+    const labels = await this.service.label(await this.held(number), change);
+    await this.amend(number, () => ({ labels }));
+  }
+
+  async assign(number: number, change: ListChange): Promise<void> {
+    const assignees = await this.service.assign(await this.held(number), change);
+    await this.amend(number, () => ({ assignees }));
+  }
+
+  async close(number: number, as: Closing): Promise<void> {
+    const closedAs = await this.service.close(await this.held(number), as);
+    await this.amend(number, () => ({ state: "closed", closedAs }));
+  }
+
+  async defineLabels(labels: Label[]): Promise<void> {
+    requireLabels(labels.map(({ name }) => name));
+    await this.service.defineLabels(labels);
+  }
+
+  labels(): Promise<Label[]> {
+    return this.service.labels();
+  }
+
+  pull(number: number): Promise<Pull | null> {
+    return this.service.pull(number);
+  }
+
+  async review(number: number, draft: ReviewDraft): Promise<Review> {
+    requireComment(draft.body);
+    const earlier = new Set((await this.reviews(number)).map(({ id }) => id));
+    return once(
+      () => this.service.createReview(number, draft),
+      async () =>
+        (await this.reviews(number)).find((each) => !earlier.has(each.id) && sameText(draft.body, each.body)),
+    );
+  }
+
+  reviews(number: number): Promise<Review[]> {
+    return this.service.reviews(number);
+  }
+
+  checks(commit: string): Promise<Check[]> {
+    return this.service.checks(commit);
+  }
+
+  async merge(number: number, pinned: { commit: string; title: string }): Promise<Merge> {
+    await this.refusePublic();
+    const merge = await this.service.merge(number, pinned);
+    if (merge.outcome === "merged")
+      await this.amend(number, ({ pull }) => ({
+        state: "closed",
+        ...(pull && { pull: { ...pull, merged: true } }),
+      }));
+    return merge;
+  }
+
+  exclusively<T>(work: () => Promise<T>): Promise<T> {
+    return withLock(join(this.place.stateDirectory, "threads.lock"), work, PATIENCE_MS);
+  }
+
+  private async openOnce(
+    kind: Thread["kind"],
+    { title, body }: Pick<ThreadDraft, "title" | "body">,
+    create: () => Promise<Thread>,
+  ): Promise<Thread> {
+    await (this.mirror.cold ? this.threads() : this.refusePublic());
+    const first = this.mirror.store.nextNumber();
+    const thread = await once(create, async () => {
+      const ours = (await this.service.newest()).find(
+        (each) =>
+          each.number >= first &&
+          each.kind === kind &&
+          sameText(title, each.title) &&
+          sameText(body, each.body),
+      );
+      return (ours && (await this.service.read(ours.number))) ?? undefined;
+    });
+    await this.mirror.amend(thread.number, (held) => held ?? thread);
+    return thread;
+  }
+
+  private async held(number: number): Promise<Thread> {
+    await this.refusePublic();
+    const thread = this.mirror.store.get(number) ?? (await this.mirror.reread(number));
+    if (thread) return thread;
+    throw noSuchThread(number);
+  }
+
+  private amend(number: number, change: (held: Thread) => Partial<Thread>): Promise<void> {
+    return this.mirror.amend(number, (held) => held && { ...held, ...change(held) });
+  }
+
+  private async refusePublic(): Promise<void> {
+    const { shared, name } = this.place;
+    if (!shared || this.mirror.public === false || !(await this.describe()).public) return;
+    throw new Refused(
+      "public-shared",
+      `${name} is public and identity is "shared", so anyone could write as any participant. ` +
+        'Make the repository private, or give each participant an account and approve identity = "distinct".',
+    );
+  }
+}
