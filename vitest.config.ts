@@ -6,7 +6,14 @@ export default defineConfig({
   test: {
     projects: [
       { test: { name: "quick", include: ["test/**/*.test.ts"], exclude: ["test/real/**"], ...patience } },
-      { test: { name: "real", include: ["test/real/**/*.test.ts"], ...patience } },
+      {
+        test: {
+          name: "real",
+          include: ["test/real/**/*.test.ts"],
+          globalSetup: "test/rig/gitea-server.ts",
+          ...patience,
+        },
+      },
     ],
     maxWorkers: 2,
   },

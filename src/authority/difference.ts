@@ -47,7 +47,8 @@ function grantFacts(path: string, text: string): string[] {
   ];
 }
 
-function manifestFacts({ approval, identity, forge, repository, participants }: Manifest): string[] {
+function manifestFacts(manifest: Manifest): string[] {
+  const { approval, answers, identity, forge, repository, participants } = manifest;
   const facts = ({ id, kind, roles, tier, login, keys, recoveryKeys }: Participant): string[] => [
     `${id} takes part, as ${tier ? `a ${tier} ${kind}` : `a ${kind}`}`,
     ...roles.map((role) => `${id} has the role of ${role}`),
@@ -58,6 +59,9 @@ function manifestFacts({ approval, identity, forge, repository, participants }: 
   return [
     `a seal needs ${approval === "all" ? "every" : "any one"} approver`,
     `threads are on the ${forge} forge${forge === "local" ? "" : `, in ${repository}`}, with ${identity} accounts`,
+    ...(answers === "account"
+      ? ["an approver's account can answer a decision unsigned, but for an action"]
+      : []),
     ...participants.flatMap(facts),
   ];
 }

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join, posix, relative, resolve } from "node:path";
 import { FILE_LIMIT } from "../channel/instruction.ts";
-import { Unusable } from "../machine/errors.ts";
+import { differencesBetween } from "../git/history.ts";
+import { Refused, Unusable } from "../machine/errors.ts";
 import { readText } from "../machine/files.ts";
 import { approvedTexts } from "./approved.ts";
-import type { Channel } from "./channel.ts";
+import { type Channel, inRepository } from "./channel.ts";
 import type { Edits } from "./revision.ts";
 import { isAuthorityPath, textsIn } from "./sources.ts";
 
@@ -22,7 +23,7 @@ export function authorityPath({ directory, host }: Channel, written: string): st
 
 /** These files as the work tree has them, or their retirement. */
 export function editsOf(channel: Channel, written: string[], retire = false): Edits {
-  return new Map(
+  const edits: Edits = new Map(
     written.map((each) => {
       const path = authorityPath(channel, each);
       if (retire) return [path, null];
@@ -31,10 +32,31 @@ export function editsOf(channel: Channel, written: string[], retire = false): Ed
       throw new Unusable("no-such-file", `${path} is not in the work tree. To retire it, add --retire.`);
     }),
   );
+  return retire ? edits : requireCurrent(channel, edits);
 }
 
 /** The whole work tree: an approved file that is missing from it is retired. */
 export function allEdits(channel: Channel): Edits {
   const retired = [...approvedTexts(channel).keys()].map((path): [string, null] => [path, null]);
-  return new Map<string, string | null>([...retired, ...textsIn(channel.directory)]);
+  return requireCurrent(channel, new Map([...retired, ...textsIn(channel.directory)]));
+}
+
+/** In a clone that is behind `origin`, an old copy would pass for an edit, and undo what was approved since. */
+function requireCurrent(channel: Channel, edits: Edits): Edits {
+  const head = channel.inGit && channel.branches.remote && channel.branches.head(channel.defaultBranch);
+  if (!head) return edits;
+  const { repository } = channel;
+  const here = repository.resolve("HEAD");
+  const missed = differencesBetween(repository, here && repository.mergeBase(here, head), head);
+  const approved = approvedTexts(channel);
+  const stale = [...edits.keys()].filter(
+    (path) =>
+      edits.get(path) !== (approved.get(path) ?? null) &&
+      missed.some((it) => it.path === inRepository(channel, path)),
+  );
+  if (stale.length === 0) return edits;
+  throw new Refused(
+    "behind",
+    `origin has changed ${stale.join(", ")} since this work tree. Run git pull first.`,
+  );
 }

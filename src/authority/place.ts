@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Branches } from "../git/branches.ts";
 import { LocalBranches } from "../git/local-branches.ts";
+import type { OriginBranches } from "../git/origin-branches.ts";
 import type { Repository } from "../git/repository.ts";
 import { sha256 } from "../machine/digest.ts";
 import { Unusable } from "../machine/errors.ts";
@@ -21,8 +22,46 @@ export interface Place {
   survey: Survey;
 }
 
+/**
+ * A hosted channel's branches are those of `origin`. Which kind it is comes from a pin or from the
+ * manifest in force, so an unsealed edit cannot turn a clone away from its remote.
+ */
 export async function findPlace(repository: Repository, start: string): Promise<Place> {
-  const branches = new LocalBranches(repository);
+  const local = new LocalBranches(repository);
+  const isPinned = (branches: Branches): boolean =>
+    readPin(stateDirectoryOf(repository.host, branches)) !== null;
+  const findOrigin = async (): Promise<OriginBranches | null> =>
+    (await import("../git/origin-branches.ts")).OriginBranches.of(repository);
+
+  let here = isPinned(local) ? await placeOn(repository, local, start) : null;
+  if (here && !isHosted(here)) return requireDefaultBranch(here);
+  const origin = await findOrigin();
+  if (origin && isPinned(origin)) {
+    const there = await placeOn(repository, origin, start);
+    if (isHosted(there)) return there;
+  }
+  here ??= await placeOn(repository, local, start);
+  if (!origin || !isHosted(here)) return requireDefaultBranch(here);
+  const there = await placeOn(
+    repository,
+    origin,
+    start,
+    here.survey.branch ?? (await origin.defaultBranch()),
+  );
+  if (!there.pin) requirePublished(here, there);
+  return there;
+}
+
+export function isHosted({ survey }: Place): boolean {
+  return survey.authority.manifest.forge !== "local";
+}
+
+async function placeOn(
+  repository: Repository,
+  branches: Branches,
+  start: string,
+  suggested: string | null = null,
+): Promise<Place> {
   const stateDirectory = stateDirectoryOf(repository.host, branches);
   // The pin is read before the heads, so that another process's progress never looks like a rewind.
   const pin = readPin(stateDirectory);
@@ -36,24 +75,46 @@ export async function findPlace(repository: Repository, start: string): Promise<
 
   // A repository does not say which branch is its default. Seal 1 does, so look for one.
   const current = repository.currentBranch() ?? "main";
-  const likely = [...new Set(["main", "master", current])];
+  const likely = [...new Set([suggested ?? "main", "main", "master", current])];
   await branches.read(likely);
   const [first = current, ...others] = likely.filter((branch) => branches.head(branch) !== null);
   let place = await on(first);
   for (const other of others) {
     if (place.survey.branch !== null || place.survey.authority.stopped.length > 0) break;
-    if (!repository.git(["ls-tree", `refs/heads/${other}`, ".remit/seals"])) continue;
+    if (!repository.git(["ls-tree", branches.head(other) ?? "", ".remit/seals"])) continue;
     const there = await on(other);
     if (there.survey.branch !== null) place = there;
   }
   const named = place.survey.branch;
   if (named === null || named === place.defaultBranch) return place;
   const fixed = await on(named);
-  if (branches.head(named) !== null) return fixed;
+  // Without that branch, what another one holds still says where to look for it.
+  return branches.head(named) === null ? { ...place, defaultBranch: named } : fixed;
+}
+
+function requireDefaultBranch(place: Place): Place {
+  const { survey, branches, pin, defaultBranch } = place;
+  if (pin || survey.branch === null || branches.head(defaultBranch) !== null) return place;
   throw new Unusable(
     "no-default-branch",
-    `Seal 1 fixes the default branch as ${named}, which is missing here.`,
+    `Seal 1 fixes the default branch as ${defaultBranch}, which is missing here.`,
   );
+}
+
+/** Otherwise a channel that was never pushed would pass for a new one, and could be founded twice. */
+function requirePublished(here: Place, there: Place): void {
+  const unpushed = [here.defaultBranch, ...SLOT_BRANCHES].filter(
+    (branch) => here.branches.head(branch) !== null && there.branches.head(branch) === null,
+  );
+  const { root } = here.survey.authority;
+  const theirs = there.survey.authority;
+  const unsealed = root !== null && theirs.root === null && theirs.stopped.length === 0;
+  const empty = there.branches.head(there.defaultBranch) === null;
+  if (unsealed || (unpushed.length > 0 && (empty || unpushed.some((it) => SLOT_BRANCHES.includes(it))))) {
+    const branches = [...new Set([here.defaultBranch, ...unpushed])].join(" ");
+    throw new Unusable("unpublished", `origin lacks what this clone has. Run: git push origin ${branches}`);
+  }
+  requireDefaultBranch(there);
 }
 
 export function stateDirectoryOf(host: Host, { address }: Branches): string {

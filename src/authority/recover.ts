@@ -3,6 +3,7 @@ import type { Participant } from "../channel/participant.ts";
 import type { Changes } from "../git/commit.ts";
 import { commitToBranch } from "../git/land.ts";
 import { LocalBranches } from "../git/local-branches.ts";
+import { OriginBranches } from "../git/origin-branches.ts";
 import { Repository } from "../git/repository.ts";
 import type { SlotBranch } from "../git/slots.ts";
 import { listFiles, readBlobs } from "../git/trees.ts";
@@ -74,7 +75,8 @@ export async function recover(opened: Channel, request: RecoveryRequest): Promis
 export function forget(host: Host, start: string): void {
   const repository = Repository.find(start, host);
   if (!repository) throw new Unusable("no-repository", `${start} is in no git repository, so it has no pin.`);
-  rmSync(stateDirectoryOf(host, new LocalBranches(repository)), { recursive: true, force: true });
+  for (const branches of [new LocalBranches(repository), OriginBranches.of(repository)])
+    if (branches) rmSync(stateDirectoryOf(host, branches), { recursive: true, force: true });
 }
 
 async function restoreSeals(channel: Channel, author: Participant): Promise<string[]> {

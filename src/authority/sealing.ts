@@ -98,7 +98,7 @@ export async function byPullRequest(
   if ((await channel.branches.advance(head, null, commit)) !== "moved") {
     throw new Refused("protected", `Neither ${channel.defaultBranch} nor ${head} accepts a push from here.`);
   }
-  const body = "This takes effect once it is merged, in any way. Its signatures are in the files.";
+  const body = "This takes effect once it is merged, in any way. Any signatures are in its files.";
   return (await (await channel.forge(author)).openPull({ title, body, head, base: channel.defaultBranch }))
     .number;
 }

@@ -13,6 +13,8 @@ export interface Manifest {
   approval: "any" | "all";
   profile: "core" | "governed" | "full";
   forge: ForgeKind;
+  /** The least proof that answers a decision in a sealed channel. An action always takes `signed`. */
+  answers: "signed" | "account";
   /** `[limits] comments_per_hour`: for one participant on one thread. */
   commentsPerHour: number;
   participants: Participant[];

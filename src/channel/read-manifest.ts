@@ -14,10 +14,20 @@ export const MANIFEST_LIMIT = MIB;
 
 const PROTOCOL = "0.1";
 const COMMENTS_PER_HOUR = 20;
-const SETTINGS = ["protocol", "name", "repository", "timezone", "identity", "approval", "profile", "forge"];
+const SETTINGS = [
+  "protocol",
+  "name",
+  "repository",
+  "timezone",
+  "identity",
+  "approval",
+  "profile",
+  "forge",
+  "answers",
+];
 
 const ONE_LINE = { pattern: /^[^\p{Cc}\p{Zl}\p{Zp}]{1,100}$/u, wanted: "one line of up to 100 characters" };
-const REPOSITORY = { pattern: /^(?!\.+\/)[\w.-]+\/(?!\.+$)[\w.-]+$/, wanted: "owner/name" };
+export const REPOSITORY = { pattern: /^(?!\.+\/)[\w.-]+\/(?!\.+$)[\w.-]+$/, wanted: "owner/name" };
 const ZONE = { pattern: /^[A-Za-z][\w+/-]{0,63}$/, wanted: 'an IANA zone such as "Europe/London"' };
 
 /**
@@ -43,6 +53,11 @@ export function readManifest(text: string): { manifest: Manifest | null; problem
     table.error("repository", 'repository is required, as owner/name, unless forge = "local".');
   }
   const identity = table.choice("identity", ["distinct", "shared"]);
+  const answers = table.choice("answers", ["signed", "account"]) ?? "signed";
+  if (answers === "account" && (forge !== "github" || identity !== "distinct")) {
+    const why = "Only there can Remit tell who wrote and who edited a comment.";
+    table.error("answers", `answers = "account" needs forge = "github" and identity = "distinct". ${why}`);
+  }
 
   const manifest: Manifest = {
     name: table.text("name", ONE_LINE) ?? "",
@@ -52,6 +67,7 @@ export function readManifest(text: string): { manifest: Manifest | null; problem
     approval: table.choice("approval", ["any", "all"]) ?? "any",
     profile: table.choice("profile", ["core", "governed", "full"]) ?? "full",
     forge,
+    answers,
     commentsPerHour: readCommentLimit(values.limits ?? {}, report),
     participants: readParticipants(values.participant, { identity, settings: SETTINGS, report }),
   };

@@ -15,3 +15,11 @@ export function renderMarkdown(template: string, view: object, partials?: Record
 export function renderToml(template: string, view: object): string {
   return Mustache.render(template, view, undefined, { escape: (value) => JSON.stringify(value) });
 }
+
+/** Fills a workflow, whose own syntax has double braces. YAML reads a JSON string as that string. */
+export function renderWorkflow(template: string, view: object): string {
+  return Mustache.render(template, view, undefined, {
+    tags: ["<%", "%>"],
+    escape: (value) => JSON.stringify(value),
+  });
+}

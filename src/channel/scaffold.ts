@@ -24,6 +24,8 @@ export interface Outline {
   steward: string | undefined;
   /** Public keys, for the approvers in order. */
   keys: string[];
+  /** Each participant's account on the forge, by id. With any, identity is `distinct`. */
+  logins: Map<string, string>;
 }
 
 export interface StarterOptions {
@@ -44,6 +46,9 @@ export function manifestText(outline: Outline): string {
       `The steward, "${steward}", must also be named as an --agent or an --approver.`,
     );
   }
+  const unknown = [...outline.logins.keys()].find((id) => !everyone.some((it) => it.toLowerCase() === id));
+  if (unknown !== undefined)
+    throw new Unusable("usage", `--login names "${unknown}", who is no participant.`);
   const participants = everyone.map((written, index) => {
     const id = written.toLowerCase();
     const human = index < approvers.length;
@@ -54,11 +59,13 @@ export function manifestText(outline: Outline): string {
       kind: human ? "human" : "agent",
       roles: [...(human ? ["approver"] : []), ...(id === steward ? ["steward"] : [])],
       tier: !human && (id === steward ? "standard" : PRESETS[outline.preset].tier),
+      login: outline.logins.get(id),
       keys: key ? [key] : [],
       keyless: human && !key,
     };
   });
-  return renderToml(manifestTemplate, { ...outline, participants });
+  const identity = outline.logins.size > 0 ? "distinct" : "shared";
+  return renderToml(manifestTemplate, { ...outline, identity, participants });
 }
 
 /** The files that a channel starts with and then owns, by path from the channel's folder. */

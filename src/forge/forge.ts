@@ -60,8 +60,8 @@ export interface PullDraft {
 
 export interface Pull extends Omit<PullBranches, "merged"> {
   number: number;
-  /** The last commit that it carries. Null where its branch is gone and the forge has forgotten. */
-  commit: string | null;
+  /** The last commit that it carries, even once its branch is gone. */
+  commit: string;
   state: "open" | "closed" | "merged";
 }
 
@@ -95,6 +95,8 @@ export interface Description {
   account: string | null;
   /** Null where the forge does not tell. */
   rights: "read" | "write" | "admin" | null;
+  /** Where git finds it. */
+  cloneUrl: string;
 }
 
 /** A part is null where this token may not read it. */
@@ -133,6 +135,9 @@ export interface Label {
   colour: string;
   description: string;
 }
+
+/** What a label looks like when it is defined by being used. */
+export const PLAIN_LABEL = { colour: "ededed", description: "" };
 
 /** A thread's place on one shelf. A shelf is ordered by `rank`, then by thread number. */
 export interface Filing {
@@ -184,11 +189,10 @@ export interface Forge {
   describe(): Promise<Description>;
   protection(branch: string): Promise<Protection>;
 
-  /**
-   * Brings every open thread up to date. Of the closed ones it is sure to hold only those that changed
-   * after `closedSince`.
-   */
-  threads(history?: { closedSince: Date }): Promise<Threads>;
+  /** Brings every open thread up to date. Closed ones may be missing until they are recalled. */
+  threads(): Promise<Threads>;
+  /** Adds to `threads` the closed ones that changed after this time. Asking again costs nothing. */
+  recall(since: Date): Promise<void>;
   /** Reads one thread afresh. Null means that the forge says there is none. */
   thread(number: number): Promise<Thread | null>;
 

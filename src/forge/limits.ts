@@ -22,10 +22,6 @@ export function requireDraft({ title, body, labels }: ThreadDraft): void {
   requireLabels(labels);
 }
 
-export function noSuchThread(number: number): Unusable {
-  return new Unusable("no-such-thread", `There is no thread #${number}. Check the number.`);
-}
-
 export function requireComment(body: string): void {
   requireText("The comment", body, BODY_LIMIT);
 }

@@ -22,7 +22,7 @@ export async function openForge(place: ForgePlace, login: string): Promise<Forge
   const { kind, host, name } = place;
   if (kind === "local") {
     const { LocalForge } = await import("./local/local-forge.ts");
-    return new LocalForge(place.repository, login, () => host.now());
+    return new LocalForge(place.repository, place.branches, login);
   }
   const { RemoteForge } = await import("./remote/remote-forge.ts");
   const { connect } = await (kind === "github"

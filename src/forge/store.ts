@@ -15,7 +15,7 @@ const TABLES = `
   CREATE TABLE notes (name TEXT PRIMARY KEY, note TEXT NOT NULL) WITHOUT ROWID;
   CREATE TABLE pulls (
     number INTEGER PRIMARY KEY, head TEXT NOT NULL, base TEXT NOT NULL, tip TEXT NOT NULL,
-    merged INTEGER NOT NULL
+    mergedAs TEXT
   );
   CREATE INDEX pulls_by_head ON pulls (head);
   CREATE TABLE labels (folded TEXT PRIMARY KEY, label TEXT NOT NULL) WITHOUT ROWID;
@@ -30,7 +30,8 @@ export interface StoredPull {
   base: string;
   /** The last commit seen at the tip of `head`. */
   tip: string;
-  merged: boolean;
+  /** The commit of `base` that first held it. */
+  mergedAs: string | null;
 }
 
 /** Label names are the same whatever their case. */
@@ -109,7 +110,7 @@ export class ThreadStore implements Threads {
 
   pull(number: number): StoredPull | null {
     const row = this.database.prepare("SELECT * FROM pulls WHERE number = ?").get(number);
-    return row ? { ...row, merged: row.merged === 1 } : null;
+    return row ? { ...row } : null;
   }
 
   /** The numbers of the pull requests from one branch to another, in any state. */
@@ -120,8 +121,8 @@ export class ThreadStore implements Threads {
     return rows.map(({ number }) => number);
   }
 
-  putPull({ number, head, base, tip, merged }: StoredPull): void {
-    this.database.prepare("REPLACE INTO pulls VALUES (?, ?, ?, ?, ?)").run(number, head, base, tip, +merged);
+  putPull({ number, head, base, tip, mergedAs }: StoredPull): void {
+    this.database.prepare("REPLACE INTO pulls VALUES (?, ?, ?, ?, ?)").run(number, head, base, tip, mergedAs);
   }
 
   label(name: string): Label | null {

@@ -3,6 +3,8 @@ export type Advance = "moved" | "lost" | "protected";
 
 /** Where a channel's branches live. Names are without `refs/heads/`. */
 export interface Branches {
+  /** Whether other machines see these branches. */
+  readonly remote: boolean;
   /** Identifies the place, for pins. */
   readonly address: string;
   /** Where this machine's writers queue. */

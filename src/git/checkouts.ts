@@ -9,7 +9,7 @@ const SUBMODULE = "160000";
 
 /** The work trees that have `branch` checked out, even if it has no commit yet. */
 export function checkoutsOf(repository: Repository, branch: string): Repository[] {
-  // Before git 2.36 this list has no -z, so a path runs up to the HEAD line.
+  // A path may hold a line break, so it runs up to the HEAD line.
   const listing = `\n\n${repository.git(["worktree", "list", "--porcelain"])}`;
   const roots = listing.split("\n\nworktree ").flatMap((record) => {
     const head = /\nHEAD [0-9a-f]+\nbranch (.+)/.exec(record);

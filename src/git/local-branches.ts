@@ -12,6 +12,7 @@ const ATTEMPTS = 3;
 
 /** The branches of the repository itself, which all its work trees share. */
 export class LocalBranches implements Branches {
+  readonly remote = false;
   readonly address: string;
   readonly lockDirectory: string;
   private readonly heads = new Map<string, string | null>();

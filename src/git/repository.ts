@@ -18,7 +18,8 @@ export class Repository {
     readonly root: string,
     /** The git directory that all work trees share. */
     readonly commonDirectory: string,
-    readonly shallow: boolean,
+    /** Deepening the clone changes it. */
+    public shallow: boolean,
     readonly host: Host,
   ) {}
 

@@ -60,7 +60,7 @@ export function runGit(directory: string, env: Environment, args: string[], opti
 
   const code = (error as NodeJS.ErrnoException | undefined)?.code;
   if (code === "ENOENT")
-    throw new Unusable("git-failed", "Cannot find git. Install git 2.31 or later, and put it on the PATH.");
+    throw new Unusable("git-failed", "Cannot find git. Install git 2.38 or later, and put it on the PATH.");
   if (code === "ENOBUFS")
     throw new TooMuchOutput(
       "too-large",

@@ -26,9 +26,9 @@ export function readText(path: string, limit: number, name: string = path): stri
 }
 
 /** Readers see the old content or the new, even if this process is killed. */
-export function writeWhole(path: string, content: string | Uint8Array): void {
+export function writeWhole(path: string, content: string | Uint8Array, mode = 0o666): void {
   mkdirSync(dirname(path), { recursive: true });
   const scratch = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
-  writeFileSync(scratch, content);
+  writeFileSync(scratch, content, { mode });
   renameSync(scratch, path);
 }

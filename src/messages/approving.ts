@@ -80,7 +80,7 @@ async function editsInPull(channel: Channel, number: number): Promise<Edits> {
   await branches.read([pull.head]);
   const [tip, head] = [branches.head(pull.head), branches.head(defaultBranch)];
   const base = tip && head && repository.mergeBase(tip, head);
-  if (pull.state !== "open" || !base) {
+  if (pull.state !== "open" || pull.fork || !base) {
     throw new Unusable(
       "no-such-pull",
       `#${number} is not an open pull request from a branch of this repository. Approve its files by path.`,

@@ -44,6 +44,7 @@ export async function ask(
 
   return Messages.change(channel, asker, async (messages) => {
     const outcome = believedOutcome(channel, id);
+    if (!outcome) await messages.recall();
     const number = outcome ? threadOf(outcome) : messages.shelf(SHELVES.decision(id), 1).numbers[0];
     if (number === undefined) return { id, ...(await sendWithin(messages, draft, { force: true })) };
 

@@ -9,7 +9,9 @@ import { citedBy, type JudgedMessage, judgeThread } from "./judge.ts";
 import { noticeIn } from "./state.ts";
 
 /** Raise it with any change to how a thread is parsed, judged, screened, folded or filed. */
-const EDITION = 1;
+const EDITION = 2;
+/** Between signing and posting, a sender waits for its turn and the write budget. Clocks differ too. */
+export const POSTING_TIME_MS = 10 * 60_000;
 /** More than any time in milliseconds, so that adding it puts a thread behind all others. */
 const BEHIND = 2 ** 48;
 
@@ -27,6 +29,8 @@ export const SHELVES = {
   once: (sender: string, key: string) => `once ${sender} ${key}`,
   decision: (id: string) => `decision ${id}`,
   nonce: (nonce: string) => `nonce ${nonce}`,
+  /** Signed long before they were posted, as a copy would be. Earliest first; the card is that time. */
+  late: "late",
   reportsCiting: (number: number) => `citing ${number}`,
   /** The version notices that a participant has yet to acknowledge. */
   notices: (id: string) => `notices ${id}`,
@@ -76,7 +80,10 @@ function fileMessage(judged: JudgedMessage): Filing[] {
   const turn = thread.state === "open" ? 0 : BEHIND - lastHeard(thread);
   const readers = inboxesOf(judged);
   const card = readers.length > 0 ? cardOf(judged) : undefined;
+  const signedAt = Date.parse(message.sent) || 0;
+  const late = nonce !== null && Date.parse(thread.createdAt) - signedAt > POSTING_TIME_MS;
   return [
+    ...(late ? [{ shelf: SHELVES.late, rank: signedAt, card: signedAt }] : []),
     ...byNumber.filter((shelf) => shelf !== false).map((shelf) => ({ shelf, rank: 0 })),
     ...readers.map((reader) => ({ shelf: SHELVES.inbox(reader), rank: age, card })),
     ...(needsSweeping(judged) ? [{ shelf: SHELVES.sweep, rank: turn }] : []),

@@ -32,7 +32,7 @@ const LIMITS = { answer: 1000, reason: 500 };
 /** `reference` is a thread's number, perhaps after `#`, or an id. Throws if answers cannot be verified. */
 export async function findDecision(channel: Channel, reference: string): Promise<Decision> {
   const messages = await Messages.open(channel);
-  const number = numberIn(reference) ?? holderOf(messages, reference);
+  const number = numberIn(reference) ?? (await holderOf(messages, reference));
   if (number === null) throw unknown(reference);
   return decisionAt(messages, number);
 }
@@ -40,7 +40,7 @@ export async function findDecision(channel: Channel, reference: string): Promise
 /** The same, but an id made of digits comes before the thread of that number. Null if nothing has that id. */
 export async function decisionWithId(channel: Channel, id: string): Promise<Decision | null> {
   const messages = await Messages.open(channel);
-  const number = holderOf(messages, id) ?? numberIn(id);
+  const number = (await holderOf(messages, id)) ?? numberIn(id);
   if (number === null || (await messages.get(number))?.message.type !== "decision") return null;
   return decisionAt(messages, number);
 }
@@ -166,12 +166,14 @@ function numberIn(reference: string): number | null {
   return /^#?\d{1,12}$/.test(reference) ? Number(reference.replace("#", "")) : null;
 }
 
-function holderOf(messages: Messages, id: string): number | null {
+async function holderOf(messages: Messages, id: string): Promise<number | null> {
   if (!DECISION_ID.test(id)) return null;
   const own = THREAD_ID.exec(id);
   if (own) return Number(own[1]);
   const outcome = outcomeOf(messages.channel, id);
-  return outcome ? threadOf(outcome) : (messages.shelf(SHELVES.decision(id), 1).numbers[0] ?? null);
+  if (outcome) return threadOf(outcome);
+  await messages.recall();
+  return messages.shelf(SHELVES.decision(id), 1).numbers[0] ?? null;
 }
 
 async function decisionAt(messages: Messages, number: number): Promise<Decision> {

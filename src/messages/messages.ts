@@ -4,7 +4,7 @@ import { can, type Participant } from "../channel/participant.ts";
 import type { Cards, Catalogue, Forge, Shelf, Thread, Threads } from "../forge/forge.ts";
 import { Unusable } from "../machine/errors.ts";
 import type { Card } from "./card.ts";
-import { messageCatalogue, SHELVES } from "./catalogue.ts";
+import { messageCatalogue, POSTING_TIME_MS, SHELVES } from "./catalogue.ts";
 import { type JudgedMessage, judgeThread, standInFor } from "./judge.ts";
 import type { Asked } from "./question.ts";
 import { endAs, type Remark } from "./state.ts";
@@ -14,6 +14,9 @@ export interface MessageThread extends JudgedMessage {
   /** Null unless it is a decision. */
   asked: Asked | null;
 }
+
+/** How far back closed threads are looked for on a hosted forge, and swept on any. */
+export const MEMORY_MS = 30 * 24 * 3_600_000;
 
 /** A channel's messages as of the last read, and the forge that they are on. */
 export class Messages {
@@ -32,7 +35,9 @@ export class Messages {
 
   static async open(channel: Channel, actor?: Participant): Promise<Messages> {
     const forge = await channel.forge(actor);
-    return new Messages(channel, forge, await forge.threads());
+    const messages = new Messages(channel, forge, await forge.threads());
+    await messages.recallOriginals();
+    return messages;
   }
 
   /** Opens them as `actor`, and does `work` exclusively. */
@@ -41,8 +46,8 @@ export class Messages {
     actor: Participant,
     work: (messages: Messages) => Promise<T>,
   ): Promise<T> {
-    const messages = await Messages.open(channel, actor);
-    return messages.exclusively(() => work(messages));
+    const forge = await channel.forge(actor);
+    return forge.exclusively(async () => work(await Messages.open(channel, actor)));
   }
 
   /** Reads afresh, checks and writes while this machine's other writers wait. Not re-entrant. */
@@ -56,6 +61,17 @@ export class Messages {
   async refresh(): Promise<void> {
     this.threads = await this.forge.threads();
     this.notified.clear();
+    await this.recallOriginals();
+  }
+
+  /** The shelves can be made to hold the closed threads since this time, in milliseconds. */
+  get horizon(): number {
+    return this.forge.kind === "local" ? -Infinity : this.channel.host.now().getTime() - MEMORY_MS;
+  }
+
+  /** Call it before taking a message's absence from a shelf to mean that it was never sent. */
+  async recall(): Promise<void> {
+    if (this.forge.kind !== "local") await this.forge.recall(new Date(this.horizon));
   }
 
   shelf(name: string, limit?: number): Shelf {
@@ -85,7 +101,7 @@ export class Messages {
 
   /** Null if there is no such thread, or it is no message. */
   async get(number: number): Promise<MessageThread | null> {
-    const thread = this.thread(number);
+    const thread = this.thread(number) ?? (await this.forge.thread(number));
     return thread && this.read(thread);
   }
 
@@ -93,6 +109,7 @@ export class Messages {
   async require(number: number): Promise<MessageThread> {
     const thread = await this.forge.thread(number);
     if (!thread) throw new Unusable("no-such-thread", `There is no thread #${number}. See remit inbox.`);
+    await this.recallOriginals();
     const found = await this.read(thread);
     if (found) return found;
     const kind = thread.kind === "pull" ? "a pull request" : "an issue with no type, sender or recipient";
@@ -104,6 +121,13 @@ export class Messages {
       const thread = this.thread(citing);
       return (thread && this.judge(thread, [])) ?? [];
     });
+  }
+
+  /** A copy of a signed message is known by its original, which may have been closed before the mirror began. */
+  private async recallOriginals(): Promise<void> {
+    if (this.forge.kind === "local") return;
+    const [signedAt] = this.threads.cards<number>(this.catalogue, SHELVES.late, 1).cards;
+    if (signedAt !== undefined) await this.forge.recall(new Date(signedAt - POSTING_TIME_MS));
   }
 
   private async read(thread: Thread): Promise<MessageThread | null> {

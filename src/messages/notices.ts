@@ -20,6 +20,7 @@ export async function sendDueNotices(channel: Channel, sender: Participant): Pro
   return Messages.change(channel, sender, async (messages) => {
     const done: string[] = [];
     for (const file of files) {
+      if (!(await recallsNoticesOf(messages, file))) continue;
       for (const reader of readersOf(channel, file)) {
         if (noticeOf(messages, file, reader) !== null) continue;
         const earlier = await openNotices(messages, reader);
@@ -38,10 +39,12 @@ export async function sendDueNotices(channel: Channel, sender: Participant): Pro
 /** A participant has adopted a version once it has said ACK to the notice. */
 export async function adoptionOf(messages: Messages, file: RuleFile): Promise<Adoption[]> {
   const adoptions: Adoption[] = [];
+  const recalled = isAnnounced(file) && (await recallsNoticesOf(messages, file));
   for (const reader of readersOf(messages.channel, file)) {
     const notice = noticeOf(messages, file, reader);
     const read = notice === null ? null : await messages.get(notice);
-    const adopted = !isAnnounced(file) || read?.standing.acknowledged.includes(reader.id) === true;
+    // A notice stays open until it is acknowledged, so one that is too old to be found was.
+    const adopted = read ? read.standing.acknowledged.includes(reader.id) : !recalled;
     adoptions.push({ participant: reader.id, adopted, notice });
   }
   return adoptions;
@@ -57,6 +60,14 @@ export async function openNotices(messages: Messages, { id }: Participant): Prom
 /** What seal 1 takes in is what everyone started with. */
 function isAnnounced({ sealedIn }: RuleFile): boolean {
   return sealedIn !== null && sealedIn > 1;
+}
+
+/** False if its notices may have been closed longer ago than a mirror looks back. */
+async function recallsNoticesOf(messages: Messages, { sealedIn }: RuleFile): Promise<boolean> {
+  const sealed = messages.channel.authority.seals[(sealedIn ?? 0) - 1];
+  if (sealed && Date.parse(sealed.time) < messages.horizon) return false;
+  await messages.recall();
+  return true;
 }
 
 function readersOf({ manifest }: Channel, { appliesTo, approvedBy }: RuleFile): Participant[] {

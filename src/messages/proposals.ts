@@ -57,6 +57,7 @@ export async function propose(
   const once = `proposal/${digestOf(drafts)}`;
 
   return Messages.change(channel, proposer, async (messages) => {
+    await messages.recall();
     const earlier = sentOnce(messages, proposer.id, once);
     if (earlier?.state === "open")
       return { pull: pullOf(await messages.require(earlier.number)), decision: earlier.number };

@@ -119,6 +119,7 @@ async function deliver(
   prepared: ThreadDraft,
   { once, force }: SendOptions,
 ): Promise<Sent> {
+  if (once !== undefined) await messages.recall();
   const first = once === undefined ? null : sentOnce(messages, sender.id, once);
   if (first) return { number: first.number, url: first.url, repeated: true };
   if (!force) await refuseDuplicate(messages, sender, prepared.title);

@@ -14,6 +14,8 @@ export interface Saying {
   keyword: Keyword | null;
   text: string;
   createdAt: string;
+  /** Absent until it is posted. */
+  proof?: Proof;
 }
 
 /** A judged comment, or a report that stands in for one. */
@@ -93,7 +95,7 @@ export function keywordFault(terms: Terms, standing: Standing, saying: Saying): 
     return recipientFault(terms, from, keyword);
   }
   if (standing.ended) return `the message is closed (${standing.state}); send a new one that cites it in Re`;
-  if (keyword === "DECIDED") return decidedFault(terms, from, saying.text);
+  if (keyword === "DECIDED") return decidedFault(terms, from, saying);
   if (keyword !== "FALLBACK" && keyword !== "WITHDRAWN") {
     const gone = message.type !== "report" && message.to.includes(from) && !standing.waitingOn.includes(from);
     return gone ? `${from} has declined it` : recipientFault(terms, from, keyword);
@@ -118,10 +120,17 @@ function fallbackFault({ message, manifest }: Terms, time: string): string | nul
   return due ? null : `the question is not due until ${message.due}`;
 }
 
-function decidedFault({ message, manifest, sealed }: Terms, from: string, text: string): string | null {
+function decidedFault(
+  { message, manifest, sealed }: Terms,
+  from: string,
+  { text, proof }: Saying,
+): string | null {
   if (message.type !== "decision") return "only a decision can be decided";
-  if (sealed)
+  const byAccount = manifest.answers === "account" && (proof === "account" || proof === "signed");
+  if (sealed && !byAccount)
     return "this channel is sealed, so only an answer that an approver signs with remit decide counts";
+  if (sealed && sectionOf(message, "Action") !== undefined)
+    return "it would allow an action, so only an answer that an approver signs with remit decide counts";
   const speaker = findParticipant(manifest, from);
   if (speaker && isApprover(speaker)) return null;
   if (manifest.identity !== "shared") return "only an approver may say DECIDED";

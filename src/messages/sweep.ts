@@ -7,7 +7,6 @@ import { lastHeard, SHELVES } from "./catalogue.ts";
 import {
   awaitsCommit,
   closingDue,
-  HOUR,
   isNote,
   labelChange,
   NOTES,
@@ -18,7 +17,7 @@ import {
 import { commitHandedFiles } from "./handed-files.ts";
 import { participantOf } from "./judge.ts";
 import { reportRunaway } from "./limit.ts";
-import { Messages, type MessageThread } from "./messages.ts";
+import { MEMORY_MS, Messages, type MessageThread } from "./messages.ts";
 import { sendDueNotices } from "./notices.ts";
 import { mendLabels, passOn, say } from "./post.ts";
 import { openProposalsFor } from "./proposals.ts";
@@ -33,8 +32,6 @@ export interface Swept {
 /** Does what is due on one message, and returns a line for each thing done. */
 type Chore = (messages: Messages, steward: Participant, read: MessageThread) => Promise<string[]>;
 
-/** Closed threads are left alone after this, so that a new `cannot` does not bring back all history. */
-const MEMORY = 30 * 24 * HOUR;
 /** Passing on comes last, since the others add comments. */
 const CHORES: Chore[] = [label, commitFiles, explainDecided, close, tellOfRunaways, passOnReplies];
 
@@ -50,7 +47,9 @@ export async function sweep(channel: Channel, steward: Participant): Promise<Swe
   swept.done.push(...(await openProposalsFor(channel, steward)));
   if (can(steward, "issues.create")) swept.done.push(...(await sendDueNotices(channel, steward)));
   const messages = await Messages.open(channel, steward);
-  const forgotten = channel.host.now().getTime() - MEMORY;
+  await messages.recall();
+  // Older threads are left alone, so that a new `cannot` does not bring back all history.
+  const forgotten = channel.host.now().getTime() - MEMORY_MS;
   for (const number of messages.shelf(SHELVES.sweep).numbers) {
     const read = await messages.get(number);
     if (read?.thread.state === "closed" && lastHeard(read.thread) < forgotten) break;

@@ -8,6 +8,7 @@ import { RemitError } from "../machine/errors.ts";
 import type { Host } from "../machine/host.ts";
 import { audit } from "./audit/audit.ts";
 import { exposedKeys } from "./exposed-keys.ts";
+import { describeHosting, inspectHosting } from "./hosting.ts";
 
 export interface Check {
   name: string;
@@ -41,7 +42,9 @@ export async function doctor(host: Host, start: string): Promise<Check[]> {
     await check("keys", () => keys(channel));
     await check("forge", async () => {
       await (await channel.forge()).threads();
-      return [ok(`Threads on the ${channel.manifest.forge} forge can be read.`)];
+      const { forge } = channel.manifest;
+      const hosting = forge === "local" ? [] : describeHosting(channel, await inspectHosting(channel));
+      return [`Threads on the ${forge} forge can be read.`, ...hosting].map(ok);
     });
     return [];
   });

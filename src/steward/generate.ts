@@ -34,15 +34,19 @@ export function planFiles(
   manifest: Manifest,
   options: StarterOptions & { force: boolean },
 ): Step[] {
-  const generated = [...generatedFiles(manifest, site.folder)].map(([path, content]): Step => {
-    const standing = standingOf(existingText(site, path), content);
-    return { path, content, action: standing === "foreign" && options.force ? "updated" : ACTIONS[standing] };
-  });
+  const generated = [...generatedFiles(manifest, site.folder)].map(([path, content]) =>
+    planGenerated(site, { path, content }, options.force),
+  );
   const starters = [...starterFiles(manifest, options)].map(([name, content]): Step => {
     const path = posix.join(site.folder, name);
     return { path, content, action: existingText(site, path) === null ? "created" : "unchanged" };
   });
   return [...generated, ...starters];
+}
+
+export function planGenerated(site: Site, { path, content }: Omit<Step, "action">, force: boolean): Step {
+  const standing = standingOf(existingText(site, path), content);
+  return { path, content, action: standing === "foreign" && force ? "updated" : ACTIONS[standing] };
 }
 
 export function writes({ action }: Step): boolean {

@@ -1,8 +1,10 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
+import type { Channel } from "../authority/channel.ts";
 import { foundChannel } from "../authority/found.ts";
-import { isUnguarded, readKeyFile } from "../authority/key-file.ts";
+import { isUnguarded, type KeyFile, readKeyFile } from "../authority/key-file.ts";
 import { openChannel } from "../authority/open.ts";
+import { byPullRequest } from "../authority/sealing.ts";
 import { findChannelDirectory, NESTED_FOLDER } from "../channel/locate.ts";
 import { MANIFEST, type Manifest } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
@@ -18,6 +20,7 @@ import { readText } from "../machine/files.ts";
 import type { Host } from "../machine/host.ts";
 import { dateIn } from "../text/time.ts";
 import { applySteps, planFiles, type Site, type Step, writes } from "./generate.ts";
+import { inspectHosting } from "./hosting.ts";
 
 export interface ChannelRequest {
   approvers: string[];
@@ -30,6 +33,7 @@ export interface ChannelRequest {
   name?: string;
   timezone?: string;
   repository?: string;
+  logins?: Map<string, string>;
   /** Replace generated files that Remit did not generate. */
   force?: boolean;
 }
@@ -37,6 +41,7 @@ export interface ChannelRequest {
 export interface Initialised {
   /** The channel's folder. */
   directory: string;
+  forge: ForgeKind;
   files: Pick<Step, "path" | "action">[];
 }
 
@@ -44,6 +49,8 @@ export interface Founded extends Initialised {
   /** Both are null if there was no key to seal with. */
   root: string | null;
   seal: string | null;
+  /** Where the default branch is protected, the pull request that carries the channel. */
+  pull: number | null;
 }
 
 /** The channel that `init` would work on. A new or empty folder stands alone, as it does for `git init`. */
@@ -60,7 +67,7 @@ export function generateChannel(
   const site = siteAt(directory);
   const steps = planFiles(site, manifest, { preset, force, branch: null, approvedOn: null });
   applySteps(site, steps);
-  return summary(site, steps);
+  return summary(site, manifest.forge, steps);
 }
 
 /** Writes a manifest for the user to edit, and nothing else. */
@@ -69,7 +76,13 @@ export function startManifest(directory: string): Initialised {
   const outline = outlineOf(site, { approvers: ["owner"], agents: ["assistant"], keyFiles: [] }, []);
   const steps = [manifestStep(site, manifestText(outline))];
   applySteps(site, steps);
-  return summary(site, steps);
+  return summary(site, outline.forge, steps);
+}
+
+/** The `owner/name` that the remote `origin` ends in, if there is one. */
+export function nameOfOrigin(host: Host, directory: string): string | undefined {
+  const url = isVacant(directory) ? null : Repository.find(directory, host)?.config("remote.origin.url");
+  return /[/:]([\w.-]+\/[\w.-]+?)(\.git)?\/*$/.exec(url ?? "")?.[1];
 }
 
 /** Throws unless the request, leaving its keys aside, makes a usable manifest. */
@@ -102,41 +115,74 @@ export async function createChannel(
   const repository = found ?? Repository.create(site.root, host, branch);
   const before = repository.resolve(refOf(branch));
   const undo = applySteps(site, steps);
-  const result = summary(site, steps);
+  const result = summary(site, manifest.forge, steps);
   try {
     const channel = await openChannel(host, result.directory);
     if (channel.defaultBranch !== branch) {
       const advice = `Switch from ${branch} to it, and run this again.`;
       throw new Unusable("not-default-branch", `A channel starts on ${channel.defaultBranch}. ${advice}`);
     }
-    if (key) {
-      const signing = { ...host, env: { ...host.env, REMIT_KEY: key.signsWith } };
-      const paths = written.map(({ path }) => path);
-      const { root, seal } = await foundChannel(signing, result.directory, founder.id, paths);
-      if (isUnguarded(host, key)) {
-        const advice = `Give it one with: ssh-keygen -p -f ${key.signsWith}`;
-        host.notice(
-          `warning: the key has no passphrase, so agents on this machine can approve as you. ${advice}`,
-        );
-      }
-      return { ...result, root, seal };
-    }
-    if (channel.authority.root !== null || channel.authority.stopped.length > 0) {
-      throw new Refused(
-        "already-sealed",
-        "A sealed channel stood here, and still governs. See remit recover --help.",
-      );
-    }
-    await commitToBranch(repository, channel.branches, branch, () => ({
-      changes: new Map(written.map(({ path, content }) => [path, content])),
-      message: `${founder.id}: start the channel`,
-      author: founder,
-    }));
-    return { ...result, root: null, seal: null };
+    if (channel.branches.remote) await requireFit(channel);
+    const landed = key
+      ? await commitSealed(channel, founder, written, key)
+      : await commitUnsealed(channel, founder, written);
+    // Once the pull request is merged, these files would stand in the way of git pull.
+    if (landed.pull !== null) undo();
+    return { ...result, ...landed };
   } catch (error) {
     if (repository.resolve(refOf(branch)) === before) undo();
     throw error;
   }
+}
+
+type Landed = Omit<Founded, keyof Initialised>;
+
+async function requireFit(channel: Channel): Promise<void> {
+  const { repository, branches, defaultBranch } = channel;
+  const [here, there] = [repository.resolve("HEAD"), branches.head(defaultBranch)];
+  if (here !== there)
+    throw new Unusable(
+      "out-of-step",
+      `${defaultBranch} differs from origin's. Pull and push, then run this again.`,
+    );
+  await inspectHosting(channel);
+}
+
+async function commitSealed(
+  { host, directory }: Channel,
+  founder: Participant,
+  written: Step[],
+  key: KeyFile,
+): Promise<Landed> {
+  const signing = { ...host, env: { ...host.env, REMIT_KEY: key.signsWith } };
+  const paths = written.map(({ path }) => path);
+  const { root, seal, pull } = await foundChannel(signing, directory, founder.id, paths);
+  if (isUnguarded(host, key)) {
+    const advice = `Give it one with: ssh-keygen -p -f ${key.signsWith}`;
+    host.notice(
+      `warning: the key has no passphrase, so agents on this machine can approve as you. ${advice}`,
+    );
+  }
+  return { root, seal, pull };
+}
+
+async function commitUnsealed(channel: Channel, founder: Participant, written: Step[]): Promise<Landed> {
+  const { authority, repository, branches, defaultBranch } = channel;
+  if (authority.root !== null || authority.stopped.length > 0)
+    throw new Refused(
+      "already-sealed",
+      "A sealed channel stood here, and still governs. See remit recover --help.",
+    );
+  const { outcome, commit } = await commitToBranch(repository, branches, defaultBranch, () => ({
+    changes: new Map(written.map(({ path, content }) => [path, content])),
+    message: `${founder.id}: start the channel`,
+    author: founder,
+  }));
+  const pull =
+    outcome === "protected" && commit
+      ? await byPullRequest(channel, founder, commit, "Start the channel")
+      : null;
+  return { root: null, seal: null, pull };
 }
 
 function isVacant(directory: string, ignored: string[] = []): boolean {
@@ -164,10 +210,18 @@ function chooseSite(host: Host, directory: string): { site: Site; found: Reposit
 }
 
 function outlineOf({ root }: Site, request: ChannelRequest, keys: string[]): Outline {
-  const { approvers, agents, steward, repository, forge = "local", preset = "solo" } = request;
+  const {
+    approvers,
+    agents,
+    steward,
+    repository,
+    forge = "local",
+    preset = "solo",
+    logins = new Map(),
+  } = request;
   const name = request.name ?? basename(root).slice(0, 100);
   const timezone = request.timezone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
-  return { name, repository, timezone, forge, preset, approvers, agents, steward, keys };
+  return { name, repository, timezone, forge, preset, approvers, agents, steward, keys, logins };
 }
 
 function draftManifest(outline: Outline): { text: string; manifest: Manifest; founder: Participant } {
@@ -191,6 +245,6 @@ function manifestStep({ folder }: Site, content: string): Step {
   return { path: posix.join(folder, MANIFEST), action: "created", content };
 }
 
-function summary({ root, folder }: Site, steps: Step[]): Initialised {
-  return { directory: join(root, folder), files: steps.map(({ path, action }) => ({ path, action })) };
+function summary({ root, folder }: Site, forge: ForgeKind, steps: Step[]): Initialised {
+  return { directory: join(root, folder), forge, files: steps.map(({ path, action }) => ({ path, action })) };
 }

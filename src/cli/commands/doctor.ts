@@ -1,4 +1,7 @@
+import { Option } from "@commander-js/extra-typings";
+import { Unusable } from "../../machine/errors.ts";
 import { doctor } from "../../steward/doctor.ts";
+import type { Scratch } from "../../steward/live/live.ts";
 import type { Program } from "../commands.ts";
 import type { Session } from "../session.ts";
 
@@ -6,7 +9,20 @@ export function define(program: Program, session: Session): void {
   program
     .command("doctor")
     .description("check this machine, the seals and the approvers' keys")
-    .action(async () => {
+    .option("--live <owner/name>", "test the forge itself, by writing to this scratch repository")
+    .addOption(
+      new Option(
+        "--forge <forge>",
+        "with --live (default: gitea if GITEA_TOKEN is set, else github)",
+      ).choices(["github", "gitea"] as const),
+    )
+    .option("--remote <url>", "with --live: where git finds it (default: its HTTPS address)")
+    .action(async ({ live, forge, remote }) => {
+      if (live !== undefined) {
+        const kind = forge ?? (session.host.env.GITEA_TOKEN ? "gitea" : "github");
+        return presentLive(session, { kind, name: live, remote });
+      }
+      if (forge || remote) throw new Unusable("usage", "--forge and --remote go with --live OWNER/NAME.");
       const checks = await doctor(session.host, session.directory);
       session.present({
         json: { checks },
@@ -14,4 +30,19 @@ export function define(program: Program, session: Session): void {
         exit: checks.some(({ status }) => status === "problem") ? 1 : 0,
       });
     });
+}
+
+async function presentLive(session: Session, scratch: Scratch): Promise<void> {
+  const { testLive } = await import("../../steward/live/live.ts");
+  const report = await testLive(session.host, scratch, (clause) => session.host.notice(`Trying: ${clause}`));
+  const { versions, setting, clauses } = report;
+  const held = clauses.filter(({ failure }) => failure === null).length;
+  const lines = clauses.map(({ name, failure }) =>
+    failure === null ? `ok      ${name}` : `FAILED  ${name}\n${failure.replace(/^/gm, "        ")}`,
+  );
+  session.present({
+    json: report,
+    text: [versions, setting, "", ...lines, "", `${held} of ${clauses.length} clauses hold.`],
+    exit: held === clauses.length ? 0 : 1,
+  });
 }

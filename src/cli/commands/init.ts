@@ -1,6 +1,9 @@
 import { Option } from "@commander-js/extra-typings";
 import { readKeyFile } from "../../authority/key-file.ts";
+import { openChannel } from "../../authority/open.ts";
 import { PRESET_NAMES } from "../../channel/presets.ts";
+import { ForgeFailure, Unusable } from "../../machine/errors.ts";
+import { describeHosting, type Hosting, inspectHosting, writeWorkflow } from "../../steward/hosting.ts";
 import {
   type ChannelRequest,
   createChannel,
@@ -8,8 +11,10 @@ import {
   type Founded,
   generateChannel,
   type Initialised,
+  nameOfOrigin,
   startManifest,
 } from "../../steward/init.ts";
+import { defineLabels } from "../../steward/labels.ts";
 import type { Program } from "../commands.ts";
 import { Guide, idsIn } from "../guide.ts";
 import type { Session } from "../session.ts";
@@ -36,18 +41,23 @@ export function define(program: Program, session: Session): void {
     .addOption(new Option("--preset <preset>", "the starter rules (default: solo)").choices(PRESET_NAMES))
     .option("--name <name>", "the channel's name (default: its folder's)")
     .option("--timezone <zone>", "an IANA zone (default: this machine's)")
-    .option("--repository <owner/name>", "the repository on GitHub or Gitea")
+    .option("--repository <owner/name>", "the repository on GitHub or Gitea (default: origin's)")
+    .option("--login <id=login...>", "each participant's own account there (default: all share one)")
+    .option("--workflow", "write a workflow that sweeps, lints and audits; it needs a seal")
     .option("--force", "replace generated files that Remit did not write")
     .action(async (flags) => {
       const { host, directory, terminal } = session;
-      const { approver = [], agent = [], key = [], ...settings } = flags;
+      const { approver = [], agent = [], key = [], login = [], workflow, ...settings } = flags;
       const given: ChannelRequest = {
         ...settings,
         approvers: idsIn(approver),
         agents: idsIn(agent),
         keyFiles: key,
+        logins: new Map(login.map(loginIn)),
       };
-      const describing = Object.keys(flags).filter((flag) => flag !== "force");
+      const describing = Object.keys(flags).filter((flag) => flag !== "force" && flag !== "workflow");
+      const finish = (result: Initialised, next: string[]): Promise<void> =>
+        finishOnForge(session, result, next, { workflow, force: flags.force });
 
       const existing = existingChannel(directory);
       if (existing) {
@@ -55,23 +65,66 @@ export function define(program: Program, session: Session): void {
         const result = generateChannel(existing, given);
         if (unused.length > 0)
           host.notice(`warning: channel.toml exists, so ${unused.join(", ")} had no effect.`);
-        return present(session, result, ["Nothing was committed. Check the channel with: remit lint"]);
+        return finish(result, ["Nothing was committed. Check the channel with: remit lint"]);
       }
       if (describing.length === 0 && !terminal.prompt) {
         return present(session, startManifest(directory), [
           "Describe your participants in it, then run remit init again.",
         ]);
       }
+      if (given.forge && given.forge !== "local") given.repository ??= nameOfOrigin(host, directory);
       const request =
         terminal.prompt && given.approvers.length === 0
           ? await new Guide(host, terminal.prompt).complete(directory, given)
           : { ...given, keyFiles: key.length === 0 && host.env.REMIT_KEY ? [host.env.REMIT_KEY] : key };
       const founded = await createChannel(host, directory, request);
-      present(session, founded, nextSteps(session, founded, request));
+      if (founded.pull === null) return finish(founded, nextSteps(session, founded, request));
+      const next = `Merge pull request #${founded.pull}, which holds the channel. Then run git pull, and remit init.`;
+      present(session, founded, [`The default branch is protected. ${next}`], 3);
     });
 }
 
-function present(session: Session, result: Initialised, next: string[]): void {
+function loginIn(written: string): [string, string] {
+  const [, id, login] = /^([^=]+)=(.+)$/.exec(written) ?? [];
+  if (id && login) return [id.toLowerCase(), login];
+  throw new Unusable("usage", `Write --login as ID=LOGIN, not "${written}".`);
+}
+
+/** The files stand whatever the forge says, so its failure is only a warning. Its refusal is not. */
+async function finishOnForge(
+  session: Session,
+  result: Initialised,
+  next: string[],
+  { workflow = false, force = false },
+): Promise<void> {
+  const { host } = session;
+  const files = [...result.files];
+  const said: string[] = [];
+  if (workflow) {
+    const { path, action } = writeWorkflow(await openChannel(host, result.directory), force);
+    files.push({ path, action });
+    said.push(`Commit ${path} yourself, with a token that may write workflows.`);
+  }
+  let hosting: Hosting | undefined;
+  if (result.forge !== "local" && nameOfOrigin(host, result.directory) === undefined) {
+    said.push("Add the remote origin and push. Then remit init creates the labels there.");
+  } else if (result.forge !== "local") {
+    try {
+      const channel = await openChannel(host, result.directory);
+      hosting = await inspectHosting(channel);
+      said.push(
+        ...describeHosting(channel, hosting),
+        `Its ${(await defineLabels(channel)).length} labels are defined.`,
+      );
+    } catch (error) {
+      if (!(error instanceof ForgeFailure || error instanceof Unusable)) throw error;
+      host.notice(`warning: the labels were not created. Run remit init again. ${error.message}`);
+    }
+  }
+  present(session, { ...result, files, ...(hosting && { hosting }) }, [...next, ...said]);
+}
+
+function present(session: Session, result: Initialised, next: string[], exit = 0): void {
   const kept = result.files.filter(({ action }) => action === "kept");
   const warnings = kept.map(
     ({ path }) => `Remit did not generate ${path}, and left it. --force replaces it.`,
@@ -82,6 +135,7 @@ function present(session: Session, result: Initialised, next: string[]): void {
   session.present({
     json: { ...result, warnings },
     text: [...(lines.length > 0 ? lines : ["No file needed writing."]), "", ...next],
+    exit,
   });
 }
 

@@ -1,26 +1,34 @@
 import { join } from "node:path";
+import type { Branches } from "../../git/branches.ts";
 import type { Repository } from "../../git/repository.ts";
-import { Refused, Unusable } from "../../machine/errors.ts";
 import { withLock } from "../../machine/lock.ts";
 import type {
+  Check,
   Closing,
   Comment,
+  Description,
   Forge,
   Label,
+  ListChange,
+  Merge,
   Post,
+  Protection,
   Pull,
   PullDraft,
+  Review,
+  ReviewDraft,
   Thread,
   ThreadDraft,
   Threads,
 } from "../forge.ts";
+import { PLAIN_LABEL } from "../forge.ts";
 import { requireComment, requireDraft, requireLabels } from "../limits.ts";
-import { folded, type StoredPull, ThreadStore } from "../store.ts";
-
-const PLAIN_LABEL = { colour: "ededed", description: "" };
+import { noSuchThread } from "../refusals.ts";
+import { folded, ThreadStore } from "../store.ts";
+import { LocalPulls } from "./local-pulls.ts";
 
 /** A thread from elsewhere, as it was written there. */
-export interface ForeignThread extends Omit<Thread, "kind" | "url" | "labels" | "comments"> {
+export interface ForeignThread extends Omit<Thread, "kind" | "url" | "labels" | "assignees" | "comments"> {
   labels: (Pick<Label, "name"> & Partial<Label>)[];
   comments: Post[];
 }
@@ -30,24 +38,39 @@ export class LocalForge implements Forge {
   readonly kind = "local";
   /** Whoever can write the file can write any name into it. */
   readonly checksAuthors = false;
+  readonly discussions = null;
   private readonly directory: string;
   private readonly store: ThreadStore;
+  private readonly pulls: LocalPulls;
 
   constructor(
     private readonly repository: Repository,
+    branches: Branches,
     private readonly login: string,
-    private readonly now: () => Date,
   ) {
     this.directory = join(repository.commonDirectory, "remit");
     this.store = new ThreadStore(join(this.directory, "threads.sqlite"), { disposable: false });
+    this.pulls = new LocalPulls(repository, branches, this.store, login);
+  }
+
+  async describe(): Promise<Description> {
+    const { repository, login: account } = this;
+    const defaultBranch = repository.currentBranch() ?? "main";
+    return { public: false, defaultBranch, account, rights: "admin", cloneUrl: repository.root };
+  }
+
+  async protection(): Promise<Protection> {
+    return { protected: false, approvals: 0, checks: [] };
   }
 
   async threads(): Promise<Threads> {
     return this.store;
   }
 
+  async recall(): Promise<void> {}
+
   async thread(number: number): Promise<Thread | null> {
-    this.follow(number);
+    this.pulls.follow(number);
     return this.store.get(number);
   }
 
@@ -65,10 +88,7 @@ export class LocalForge implements Forge {
     });
   }
 
-  async label(
-    number: number,
-    { add = [], remove = [] }: { add?: string[]; remove?: string[] },
-  ): Promise<void> {
+  async label(number: number, { add = [], remove = [] }: ListChange): Promise<void> {
     requireLabels(add);
     const unwanted = new Set(remove.map(folded));
     this.change(number, (thread) => {
@@ -77,9 +97,20 @@ export class LocalForge implements Forge {
     });
   }
 
+  async assign(number: number, { add = [], remove = [] }: ListChange): Promise<void> {
+    this.change(number, (thread) => {
+      thread.assignees = [
+        ...new Set([...thread.assignees.filter((login) => !remove.includes(login)), ...add]),
+      ];
+    });
+  }
+
+  /** The first closing stands. */
   async close(number: number, as: Closing): Promise<void> {
-    this.follow(number);
-    this.change(number, (thread) => markClosed(thread, as));
+    this.pulls.follow(number);
+    this.change(number, (thread) => {
+      if (thread.state === "open") Object.assign(thread, { state: "closed", closedAs: as });
+    });
   }
 
   async defineLabels(labels: Label[]): Promise<void> {
@@ -96,28 +127,29 @@ export class LocalForge implements Forge {
   async openPull({ title, body, head, base }: PullDraft): Promise<Thread> {
     const draft = { title, body, labels: [] };
     requireDraft(draft);
-    const tip = this.requireTip(head);
-    if (this.repository.isAncestor(tip, this.requireTip(base))) {
-      throw new Unusable("nothing-to-merge", `${head} has no commit that ${base} lacks. Commit to it first.`);
-    }
-    for (const number of this.store.pullsBetween(head, base)) this.follow(number);
-    return this.store.write(() => {
-      const pull = this.store.pullsBetween(head, base).find((number) => this.isOpen(number));
-      if (pull) {
-        const message = `Pull request #${pull} from ${head} is still open. Commit to that branch, or close it.`;
-        throw new Refused("pull-exists", message, { pull });
-      }
-      const thread = this.add("pull", draft);
-      this.store.putPull({ number: thread.number, head, base, tip, merged: false });
-      return thread;
-    });
+    return this.pulls.open(head, base, () => this.add("pull", draft));
   }
 
   async pull(number: number): Promise<Pull | null> {
-    const pull = this.follow(number);
-    if (!pull) return null;
-    const state = pull.merged ? "merged" : this.isOpen(number) ? "open" : "closed";
-    return { number, head: pull.head, base: pull.base, commit: this.tipOf(pull.head), state };
+    return this.pulls.read(number);
+  }
+
+  async review(number: number, draft: ReviewDraft): Promise<Review> {
+    requireComment(draft.body);
+    return this.pulls.review(number, draft);
+  }
+
+  async reviews(number: number): Promise<Review[]> {
+    return this.pulls.reviews(number);
+  }
+
+  /** Nothing runs on a push here. */
+  async checks(): Promise<Check[]> {
+    return [];
+  }
+
+  merge(number: number, pinned: { commit: string; title: string }): Promise<Merge> {
+    return this.pulls.merge(number, pinned);
   }
 
   exclusively<T>(work: () => Promise<T>): Promise<T> {
@@ -133,6 +165,7 @@ export class LocalForge implements Forge {
         kind: "issue" as const,
         url: urlOf("issue", thread.number),
         labels: this.defined(thread.labels, names),
+        assignees: [],
         comments: thread.comments.map((post, index) => ({ id: commentId(thread.number, index), ...post })),
       }));
       this.store.put(loaded);
@@ -140,7 +173,7 @@ export class LocalForge implements Forge {
   }
 
   private post(body: string): Post {
-    return { author: this.login, editors: [], body, createdAt: this.now().toISOString() };
+    return { author: this.login, editors: [], body, createdAt: this.repository.host.now().toISOString() };
   }
 
   private add(kind: Thread["kind"], { title, body, labels }: ThreadDraft): Thread {
@@ -153,6 +186,7 @@ export class LocalForge implements Forge {
       state: "open",
       closedAs: null,
       labels: this.defined(labels.map((name) => ({ name }))),
+      assignees: [],
       url: urlOf(kind, number),
       comments: [],
     };
@@ -163,7 +197,7 @@ export class LocalForge implements Forge {
   private change<T>(number: number, edit: (thread: Thread) => T): T {
     return this.store.write(() => {
       const thread = this.store.get(number);
-      if (!thread) throw new Unusable("no-such-thread", `There is no thread #${number}. Check the number.`);
+      if (!thread) throw noSuchThread(number);
       const result = edit(thread);
       this.store.put([thread]);
       return result;
@@ -180,46 +214,6 @@ export class LocalForge implements Forge {
     });
     return [...new Set(spelled)];
   }
-
-  /** No server sees the pushes, so an open pull request learns that it was merged when it is read. */
-  private follow(number: number): StoredPull | null {
-    const pull = this.store.pull(number);
-    if (!pull || !this.isOpen(number)) return pull;
-    const tip = this.tipOf(pull.head) ?? pull.tip;
-    const base = this.tipOf(pull.base);
-    const merged = base !== null && this.repository.isAncestor(tip, base);
-    if (!merged && tip === pull.tip) return pull;
-    this.change(number, (thread) => {
-      if (thread.state !== "open" || thread.kind !== "pull") return;
-      this.store.putPull({ ...pull, tip, merged });
-      if (merged) markClosed(thread, "completed");
-    });
-    return this.store.pull(number);
-  }
-
-  private isOpen(number: number): boolean {
-    return this.store.get(number)?.state === "open";
-  }
-
-  private tipOf(branch: string): string | null {
-    return this.repository.resolve(`refs/heads/${branch}`);
-  }
-
-  private requireTip(branch: string): string {
-    const tip = this.tipOf(branch);
-    if (tip) return tip;
-    throw new Unusable(
-      "no-such-branch",
-      `There is no branch ${branch}. Check the name, or commit to it first.`,
-    );
-  }
-}
-
-/** The first closing stands. */
-function markClosed(thread: Thread, as: Closing): void {
-  if (thread.state === "closed") return;
-  thread.state = "closed";
-  thread.closedAs = as;
 }
 
 function urlOf(kind: Thread["kind"], number: number): string {

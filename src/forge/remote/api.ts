@@ -1,4 +1,6 @@
 import * as v from "valibot";
+import { version } from "../../../package.json";
+import { sha256 } from "../../machine/digest.ts";
 import { ForgeFailure, messageOf, Unusable } from "../../machine/errors.ts";
 import type { Host } from "../../machine/host.ts";
 import { screenLine } from "../../text/screen.ts";
@@ -53,6 +55,22 @@ export function apiBase(variable: string, written: string): URL {
   throw new Unusable("usage", `${variable} must be a plain address, such as https://git.example.org.`);
 }
 
+export function fixedCredential(source: string, token: string): Credential {
+  return { id: sha256(token).slice(0, 16), source, token: async () => token };
+}
+
+/** A name as one part of a path. No escape keeps a URL from reading `..` as a step up. */
+export function segment(name: string): string {
+  if (!/^\.{0,2}$/.test(name)) return encodeURIComponent(name);
+  throw new Unusable("bad-name", `"${name}" cannot be used as a name on the forge.`);
+}
+
+/** The forge's own link, exactly: it may change the path, and may carry a cursor. */
+export function nextPage({ headers }: Reply): Call | null {
+  const path = /<([^>]+)>;\s*rel="next"/.exec(headers.get("link") ?? "")?.[1];
+  return path ? { path } : null;
+}
+
 /** A reply of another shape is a failed read, and never an empty one. */
 export function shaped<Schema extends v.GenericSchema>(schema: Schema, body: unknown): v.InferOutput<Schema> {
   const read = v.safeParse(schema, body, { abortEarly: true });
@@ -81,12 +99,14 @@ export function complaintIn({ body }: Reply): string {
 
 /** One forge's HTTP interface, under one credential. */
 export class Api {
+  readonly credential: Credential;
   private readonly budget: Budget;
 
   constructor(
     private readonly host: Host,
     private readonly settings: ApiSettings,
   ) {
+    this.credential = settings.credential;
     this.budget = new Budget(host, settings.base.origin, settings.rates);
   }
 
@@ -95,14 +115,15 @@ export class Api {
     return persistently(() => this.request(call));
   }
 
-  /** Every page of a list, by the forge's own links. */
-  async *pages(call: Call): AsyncGenerator<Reply> {
-    for (let next: Call | null = call; next; ) {
+  /** The items of every page of a list, by the forge's own links. */
+  async list<Item>(path: string, page: v.GenericSchema<unknown, Item[]>): Promise<Item[]> {
+    const items: Item[] = [];
+    for (let next: Call | null = { path }; next; ) {
       const reply: Reply = await this.read(next);
-      yield reply;
-      const path = /<([^>]+)>;\s*rel="next"/.exec(reply.headers.get("link") ?? "")?.[1];
-      next = path ? { path } : null;
+      items.push(...shaped(page, reply.body));
+      next = nextPage(reply);
     }
+    return items;
   }
 
   /** A write that must not be carried out twice. It throws `Unclear`, for `once` to settle. */
@@ -168,6 +189,7 @@ export class Api {
       response = await fetch(url, {
         method,
         headers: {
+          "user-agent": `remit/${version}`,
           ...this.settings.headers,
           authorization: `Bearer ${token}`,
           ...(etag && { "if-none-match": etag }),

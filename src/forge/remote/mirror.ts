@@ -14,8 +14,6 @@ const PATIENCE_MS = 600_000;
 interface Progress {
   cursor: unknown;
   thoroughAt: number;
-  /** The mirror holds every closed thread that changed after this. */
-  closedSince: number | null;
 }
 
 /**
@@ -49,25 +47,33 @@ export class Mirror {
     this.store.putNote("public", seen);
   }
 
-  refresh(closedSince?: Date): Promise<void> {
+  refresh(): Promise<void> {
     const { service, store } = this;
     return this.inTurn(async () => {
       const last = store.note<Progress>("progress");
       const now = this.host.now().getTime();
       const thorough = last === null || Math.abs(now - last.thoroughAt) >= THOROUGH_EVERY_MS;
       const changes = await service.changes(last?.cursor ?? null, store, thorough);
-      const wanted = closedSince?.getTime() ?? Infinity;
-      const lacking = closedSince !== undefined && wanted < (last?.closedSince ?? Infinity);
-      const closed = lacking ? await service.closedSince(closedSince) : [];
+      const progress: Progress = { cursor: changes.cursor, thoroughAt: thorough ? now : last.thoroughAt };
       store.write(() => {
-        store.put([...changes.threads, ...closed]);
+        store.put(changes.threads);
         store.remove(changes.gone);
         if (changes.public !== null) this.public = changes.public;
-        store.putNote("progress", {
-          cursor: changes.cursor,
-          thoroughAt: thorough ? now : last.thoroughAt,
-          closedSince: lacking ? wanted : (last?.closedSince ?? null),
-        } satisfies Progress);
+        store.putNote("progress", progress);
+      });
+    });
+  }
+
+  /** The cursor must be there first: it is what keeps these threads, and those closed later, current. */
+  async recall(since: Date): Promise<void> {
+    const { service, store } = this;
+    if (this.cold) await this.refresh();
+    await this.inTurn(async () => {
+      if ((store.note<number>("recalled") ?? Infinity) <= since.getTime()) return;
+      const closed = await service.closedSince(since);
+      store.write(() => {
+        store.put(closed);
+        store.putNote("recalled", since.getTime());
       });
     });
   }

@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { Refused } from "../../machine/errors.ts";
 import { withLock } from "../../machine/lock.ts";
 import type {
   Check,
@@ -21,8 +20,9 @@ import type {
   ThreadDraft,
   Threads,
 } from "../forge.ts";
-import { noSuchThread, requireComment, requireDraft, requireLabels } from "../limits.ts";
+import { requireComment, requireDraft, requireLabels } from "../limits.ts";
 import type { ForgePlace } from "../open.ts";
+import { noSuchThread, publicAndShared, pullExists } from "../refusals.ts";
 import { Mirror } from "./mirror.ts";
 import { once, sameText } from "./once.ts";
 import type { Service } from "./service.ts";
@@ -56,10 +56,14 @@ export class RemoteForge implements Forge {
     return this.service.protection(branch);
   }
 
-  async threads(history?: { closedSince: Date }): Promise<Threads> {
-    await this.mirror.refresh(history?.closedSince);
+  async threads(): Promise<Threads> {
+    await this.mirror.refresh();
     await this.refusePublic();
     return this.mirror.store;
+  }
+
+  recall(since: Date): Promise<void> {
+    return this.mirror.recall(since);
   }
 
   async thread(number: number): Promise<Thread | null> {
@@ -74,7 +78,11 @@ export class RemoteForge implements Forge {
 
   async openPull(draft: PullDraft): Promise<Thread> {
     requireDraft({ ...draft, labels: [] });
-    return this.openOnce("pull", draft, () => this.service.createPull(draft));
+    return this.openOnce("pull", draft, async () => {
+      const twin = await this.service.openPullBetween(draft);
+      if (twin !== null) throw pullExists(twin, draft.head);
+      return this.service.createPull(draft);
+    });
   }
 
   async comment(number: number, body: string): Promise<Comment> {
@@ -190,10 +198,6 @@ export class RemoteForge implements Forge {
   private async refusePublic(): Promise<void> {
     const { shared, name } = this.place;
     if (!shared || this.mirror.public === false || !(await this.describe()).public) return;
-    throw new Refused(
-      "public-shared",
-      `${name} is public and identity is "shared", so anyone could write as any participant. ` +
-        'Make the repository private, or give each participant an account and approve identity = "distinct".',
-    );
+    throw publicAndShared(name);
   }
 }

@@ -1,3 +1,4 @@
+import * as v from "valibot";
 import type {
   Closing,
   Comment,
@@ -9,6 +10,22 @@ import type {
   Thread,
   ThreadDraft,
 } from "../forge.ts";
+
+/** The login of a deleted account. */
+export const NOBODY = "ghost";
+
+/** A forge's time stamp, as ISO 8601 in UTC. */
+export const instant = v.pipe(
+  v.string(),
+  v.check((time) => !Number.isNaN(Date.parse(time))),
+  v.transform((time) => new Date(time).toISOString()),
+);
+
+/** A REST reply's user, as its login. */
+export const account = v.pipe(
+  v.nullable(v.object({ login: v.string() })),
+  v.transform((user) => user?.login ?? NOBODY),
+);
 
 /** What the mirror holds already. */
 export interface Known {
@@ -23,7 +40,7 @@ export interface Changes {
   gone: number[];
   /** JSON, for the next call. Processes with other tokens share it. */
   cursor: unknown;
-  /** Whether the repository is public. It may be null only if `threads` is empty and the start was not cold. */
+  /** Whether the repository is public. Null only if nothing has changed. */
   public: boolean | null;
 }
 
@@ -49,6 +66,7 @@ export interface Service extends Pick<Forge, AsItStands | OnPulls> {
   read(number: number): Promise<Thread | null>;
   /** One page of the threads that were opened last, from a list that does not lag. */
   newest(): Promise<Pick<Thread, "number" | "kind" | "title" | "body">[]>;
+  openPullBetween(branches: Pick<PullDraft, "head" | "base">): Promise<number | null>;
 
   createIssue(draft: ThreadDraft): Promise<Thread>;
   createPull(draft: PullDraft): Promise<Thread>;

@@ -5,6 +5,7 @@ import type { Statement } from "../../authority/seal.ts";
 import { generatedFiles, standingOf } from "../../channel/generated.ts";
 import { isLedgerPath, LEDGER_LIMIT, ledgerFault } from "../../channel/ledger.ts";
 import { isObeyedPath } from "../../channel/obeyed.ts";
+import { workflowOf } from "../../channel/workflow.ts";
 import { blobOf, type Difference, differencesBetween, firstParentSteps } from "../../git/history.ts";
 import type { SlotVersion, SlotView } from "../../git/slots.ts";
 import { readBlobs } from "../../git/trees.ts";
@@ -24,6 +25,8 @@ export function sinceSeal(channel: Channel, head: string, statement: Statement):
 
 function changedObeyedFiles(channel: Channel, head: string, since: string | null): Finding[] {
   const generated = generatedFiles(channel.manifest, channel.folder);
+  const workflow = workflowOf(channel.manifest, channel.authority.root ?? "", channel.defaultBranch);
+  generated.set(workflow.path, workflow.content);
   const isAsGenerated = (difference: Difference): boolean => {
     const wanted = generated.get(difference.path);
     return wanted !== undefined && standingOf(sidesOf(channel, difference).after, wanted) === "current";

@@ -1,0 +1,161 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import * as v from "valibot";
+import { Unusable } from "../../machine/errors.ts";
+import type { Check, Merge, Protection, Pull, PullDraft, Review, ReviewDraft, Thread } from "../forge.ts";
+import { conflictWith, methodAmong, settledMerge } from "../merging.ts";
+import { noSuchPull } from "../refusals.ts";
+import { complaintIn, segment, shaped } from "../remote/api.ts";
+import { once } from "../remote/once.ts";
+import { account } from "../remote/service.ts";
+import type { Client } from "./client.ts";
+import { requireWhole } from "./issues.ts";
+import { branchesOf, IssueItem, PullItem, threadOf } from "./threads.ts";
+
+/** With GitHub's `APPROVE`, Gitea answers with success and leaves a pending review. */
+const EVENTS = { approve: "APPROVED", "request-changes": "REQUEST_CHANGES", comment: "COMMENT" } as const;
+const VERDICTS = new Map(
+  Object.entries(EVENTS).map(([verdict, event]) => [event as string, verdict as Review["verdict"]]),
+);
+const STATES = new Map<string, Check["state"]>([
+  ["success", "passed"],
+  ["skipped", "passed"],
+  ["pending", "pending"],
+]);
+/** After a push, Gitea tests the merge in a queue. Until it has, a clean merge reads as a conflict does. */
+const PAUSES_MS = [100, 400, 1000, 1500, 3000];
+
+const ReviewItem = v.object({
+  id: v.number(),
+  user: account,
+  body: v.string(),
+  state: v.string(),
+  commit_id: v.string(),
+  dismissed: v.boolean(),
+});
+
+export async function createPull(
+  { api, root }: Client,
+  { title, body, head, base }: PullDraft,
+): Promise<Thread> {
+  requireWhole(title);
+  const reply = await api.create({
+    path: `${root}/pulls`,
+    body: { title, body, head, base },
+    answers: [404],
+  });
+  if (reply.status === 404)
+    throw new Unusable("no-such-branch", `Gitea finds no branch ${head}, or no ${base}. Push it first.`);
+  return threadOf(shaped(IssueItem, reply.body), [], shaped(PullItem, reply.body));
+}
+
+export async function openPullBetween(
+  client: Client,
+  wanted: Pick<PullDraft, "head" | "base">,
+): Promise<number | null> {
+  const { items } = await client.list("/pulls?state=open", v.array(PullItem));
+  return (
+    items.map(pullOf).find((it) => !it.fork && it.head === wanted.head && it.base === wanted.base)?.number ??
+    null
+  );
+}
+
+export async function pull(client: Client, number: number): Promise<Pull | null> {
+  const item = await client.find("/pulls", number, PullItem);
+  return item && pullOf(item);
+}
+
+export async function createReview(client: Client, number: number, draft: ReviewDraft): Promise<Review> {
+  const { commit, verdict, body } = draft;
+  const reply = await client.api.create({
+    path: `${client.root}/pulls/${number}/reviews`,
+    body: { commit_id: commit, event: EVENTS[verdict], body },
+    answers: verdict === "comment" ? [] : [422],
+  });
+  // That is the answer to an account that judges its own pull request. Any other cause fails again.
+  if (reply.status === 422) return createReview(client, number, { ...draft, verdict: "comment" });
+  const made = shaped(ReviewItem, reply.body);
+  return { ...draft, id: `${made.id}`, author: made.user };
+}
+
+export async function reviews(client: Client, number: number): Promise<Review[]> {
+  await requirePull(client, number);
+  const { items } = await client.list(`/pulls/${number}/reviews`, v.array(ReviewItem));
+  return items.flatMap(({ id, user: author, body, state, commit_id: commit, dismissed }) => {
+    const verdict = VERDICTS.get(state);
+    return verdict && !dismissed ? { commit, verdict, body, id: `${id}`, author } : [];
+  });
+}
+
+export async function checks(client: Client, commit: string): Promise<Check[]> {
+  const Status = v.object({ id: v.number(), context: v.string(), status: v.string() });
+  const { items } = await client.list(`/statuses/${segment(commit)}`, v.array(Status));
+  const newest = new Map(
+    items.toSorted((a, b) => a.id - b.id).map(({ context, status }) => [context, status]),
+  );
+  return [...newest].map(([name, status]) => ({ name, state: STATES.get(status) ?? "failed" }));
+}
+
+export async function merge(
+  client: Client,
+  number: number,
+  { commit, title }: { commit: string; title: string },
+): Promise<Merge> {
+  const settledIn = (item: PullItem): Merge | undefined =>
+    settledMerge(pullOf(item), item.merge_commit_sha, commit) ?? undefined;
+  const look = async (): Promise<Merge | undefined> => settledIn(await requirePull(client, number));
+  let item = await requirePull(client, number);
+  for (const pause of PAUSES_MS) {
+    if (item.mergeable || item.draft || settledIn(item)) break;
+    await sleep(pause);
+    item = await requirePull(client, number);
+  }
+  const early = settledIn(item) ?? (item.mergeable || item.draft ? null : conflictWith(item.base.label));
+  if (early) return early;
+
+  const flag = v.optional(v.boolean());
+  const allows = await client.get(
+    "",
+    v.object({ allow_merge_commits: flag, allow_squash_merge: flag, allow_rebase: flag }),
+  );
+  const method = methodAmong({
+    merge: allows.allow_merge_commits,
+    squash: allows.allow_squash_merge,
+    rebase: allows.allow_rebase,
+  });
+  return once(async (): Promise<Merge> => {
+    // Gitea ignores GitHub's `sha`, and would merge whatever the head has become.
+    const body = { Do: method, head_commit_id: commit, MergeTitleField: title };
+    const reply = await client.api.create({
+      path: `${client.root}/pulls/${number}/merge`,
+      body,
+      answers: [405, 409],
+    });
+    return (await look()) ?? { outcome: "blocked", why: complaintIn(reply) || "Gitea has not merged it" };
+  }, look);
+}
+
+export async function protection(client: Client, branch: string): Promise<Protection> {
+  const Branch = v.object({
+    protected: v.boolean(),
+    required_approvals: v.number(),
+    enable_status_check: v.boolean(),
+    status_check_contexts: v.nullable(v.array(v.string()), []),
+  });
+  const found = await client.find("/branches", segment(branch), Branch);
+  return {
+    protected: found?.protected ?? false,
+    approvals: found?.required_approvals ?? 0,
+    checks: found?.enable_status_check ? found.status_check_contexts : [],
+  };
+}
+
+async function requirePull(client: Client, number: number): Promise<PullItem> {
+  const item = await client.find("/pulls", number, PullItem);
+  if (item) return item;
+  throw noSuchPull(number);
+}
+
+function pullOf(item: PullItem): Pull {
+  const { merged, ...branches } = branchesOf(item);
+  return { number: item.number, ...branches, commit: item.head.sha, state: merged ? "merged" : item.state };
+}

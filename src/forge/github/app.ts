@@ -1,0 +1,78 @@
+import { createPrivateKey, type KeyObject, sign } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import * as v from "valibot";
+import { sha256 } from "../../machine/digest.ts";
+import { Unusable } from "../../machine/errors.ts";
+import { MIB, readText, writeWhole } from "../../machine/files.ts";
+import { type Host, homeOf } from "../../machine/host.ts";
+import { Api, type ApiSettings, type Credential, shaped } from "../remote/api.ts";
+
+const SOURCE = "GITHUB_APP_KEY_FILE";
+const SPARE_MS = 5 * 60_000;
+const OWNER_ONLY = 0o600;
+
+const Grant = v.object({ token: v.string(), expires_at: v.string() });
+type Grant = v.InferOutput<typeof Grant>;
+
+/**
+ * A GitHub App's token for this one repository. It is kept for its hour, readable by the user alone:
+ * an ETag belongs to one token, so a new one for each command would make no poll free.
+ */
+export function appCredential(
+  host: Host,
+  settings: Omit<ApiSettings, "credential">,
+  name: string,
+): Credential {
+  const { GITHUB_APP_ID: app, GITHUB_APP_KEY_FILE: keyFile } = host.env;
+  if (!app || !keyFile) throw new Unusable("usage", `A GitHub App needs both GITHUB_APP_ID and ${SOURCE}.`);
+  const pem = readText(resolve(host.cwd, keyFile), MIB, SOURCE);
+  const key = rsaKey(pem);
+  const id = sha256([settings.base.href, name, app, pem].join(" ")).slice(0, 16);
+  const file = join(homeOf(host), "app-tokens", id);
+  const asApp = { id: `${id} app`, source: SOURCE, token: async () => assertion(app, key, host.now()) };
+  const api = new Api(host, { ...settings, credential: asApp });
+
+  async function mint(): Promise<Grant> {
+    const installed = await api.read({ path: `/repos/${name}/installation` });
+    const path = `/app/installations/${shaped(v.object({ id: v.number() }), installed.body).id}/access_tokens`;
+    const minted = await api.read({ method: "POST", path, body: { repositories: [name.split("/")[1]] } });
+    const grant = shaped(Grant, minted.body);
+    writeWhole(file, JSON.stringify(grant), OWNER_ONLY);
+    return grant;
+  }
+
+  async function token(): Promise<string> {
+    const kept = v.safeParse(
+      v.pipe(v.string(), v.parseJson(), Grant),
+      existsSync(file) && readFileSync(file, "utf8"),
+    );
+    const good = kept.success && Date.parse(kept.output.expires_at) - host.now().getTime() > SPARE_MS;
+    return (good ? kept.output : await mint()).token;
+  }
+
+  return { id, source: SOURCE, token };
+}
+
+function rsaKey(pem: string): KeyObject {
+  try {
+    const key = createPrivateKey(pem);
+    if (key.asymmetricKeyType === "rsa") return key;
+  } catch {}
+  throw new Unusable(
+    "bad-key",
+    `${SOURCE} must name the app's private key: the .pem file that GitHub gave you.`,
+  );
+}
+
+/** A JSON web token. GitHub takes ten minutes at most, and advises dating it back for clock drift. */
+function assertion(app: string, key: KeyObject, now: Date): string {
+  const iat = Math.floor(now.getTime() / 1000) - 60;
+  const signed = [
+    { alg: "RS256", typ: "JWT" },
+    { iat, exp: iat + 540, iss: app },
+  ]
+    .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
+    .join(".");
+  return `${signed}.${sign("sha256", Buffer.from(signed), key).toString("base64url")}`;
+}

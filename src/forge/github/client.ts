@@ -1,0 +1,88 @@
+import * as v from "valibot";
+import { ForgeFailure } from "../../machine/errors.ts";
+import { type Api, type Call, complaintIn, type Reply, shaped } from "../remote/api.ts";
+import { persistently, Unclear } from "../remote/once.ts";
+
+const Result = v.object({
+  data: v.nullish(v.unknown()),
+  errors: v.optional(
+    v.array(v.object({ type: v.optional(v.string()), path: v.optional(v.array(v.unknown())) })),
+    [],
+  ),
+});
+
+/** One repository, through GitHub's REST and GraphQL interfaces. */
+export class Client {
+  /** The REST path that all of the repository's own start with. */
+  readonly root: string;
+  readonly owner: string;
+  private readonly endpoint: string;
+
+  constructor(
+    readonly api: Api,
+    base: URL,
+    private readonly name: string,
+  ) {
+    this.root = `/repos/${name}`;
+    this.owner = name.split("/")[0] ?? "";
+    // Enterprise Server has /api/graphql beside /api/v3.
+    this.endpoint = `${base.href.replace(/(\/v3)?\/?$/, "")}/graphql`;
+  }
+
+  /** Asks for `fields` of the repository. `declared` lists the query's own variables, as GraphQL does. */
+  async ask<Schema extends v.GenericSchema>(
+    schema: Schema,
+    { fields, declared = "", fragments = "" }: { fields: string; declared?: string; fragments?: string },
+    variables: object = {},
+  ): Promise<v.InferOutput<Schema>> {
+    const [owner, name] = this.name.split("/");
+    const query = `query($owner: String!, $name: String!, ${declared}) {
+      repository(owner: $owner, name: $name) { ${fields} } } ${fragments}`;
+    const data = await this.query(v.object({ repository: v.unknown() }), query, {
+      ...variables,
+      owner,
+      name,
+    });
+    return shaped(schema, data.repository);
+  }
+
+  async query<Schema extends v.GenericSchema>(
+    schema: Schema,
+    query: string,
+    variables: object,
+  ): Promise<v.InferOutput<Schema>> {
+    const read = async (): Promise<unknown> => dataIn(await this.api.read(this.call(query, variables)));
+    return shaped(schema, await persistently(read));
+  }
+
+  /** Sent once. It throws `Unclear` if it may have been carried out. */
+  async mutate<Schema extends v.GenericSchema>(
+    schema: Schema,
+    mutation: string,
+    input: object,
+  ): Promise<v.InferOutput<Schema>> {
+    return shaped(schema, dataIn(await this.api.create(this.call(mutation, { input }))));
+  }
+
+  private call(query: string, variables: object): Call {
+    return { method: "POST", path: this.endpoint, body: { query, variables }, isLimit };
+  }
+}
+
+function isLimit({ body }: Reply): boolean {
+  const result = v.safeParse(Result, body);
+  return result.success && result.output.errors.some(({ type }) => type?.startsWith("RATE_LIMIT"));
+}
+
+/** GraphQL fails with HTTP 200 and partial data. The only gap that is an answer is a thing that is not there. */
+function dataIn(reply: Reply): unknown {
+  const { data, errors } = shaped(Result, reply.body);
+  const fault = errors.find(({ type, path = [] }) => type !== "NOT_FOUND" || path.length !== 2);
+  if (!fault) return data;
+  const said = `GitHub's GraphQL interface answered: ${complaintIn(reply).replace(/\.$/, "")}.`;
+  if (fault.type === undefined) throw new Unclear(said);
+  throw new ForgeFailure(
+    "forge-refused",
+    `${said} Check the repository's name, and the token's rights on it.`,
+  );
+}

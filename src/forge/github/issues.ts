@@ -1,0 +1,152 @@
+import * as v from "valibot";
+import type { Closing, Comment, Label, ListChange, Thread, ThreadDraft } from "../forge.ts";
+import { noSuchThread } from "../refusals.ts";
+import { segment, shaped } from "../remote/api.ts";
+import { account, instant, type Service } from "../remote/service.ts";
+import { folded } from "../store.ts";
+import type { Client } from "./client.ts";
+import { closingOf } from "./threads.ts";
+
+const GONE = [404, 410];
+
+const Names = v.pipe(
+  v.array(v.object({ name: v.string() })),
+  v.mapItems(({ name }) => name),
+);
+const Assigned = v.object({ assignees: v.nullish(v.array(account), []) });
+const text = v.nullish(v.string(), "");
+
+/** What the replies for a new issue and for a new pull request have in common. */
+export const Opened = v.pipe(
+  v.object({
+    ...Assigned.entries,
+    number: v.number(),
+    title: v.string(),
+    body: text,
+    user: account,
+    labels: Names,
+    created_at: instant,
+    html_url: v.string(),
+  }),
+  v.transform(
+    ({ user, created_at, html_url, ...same }): Thread => ({
+      ...same,
+      kind: "issue",
+      author: user,
+      editors: [],
+      createdAt: created_at,
+      state: "open",
+      closedAs: null,
+      url: html_url,
+      comments: [],
+    }),
+  ),
+);
+
+export async function createIssue(
+  { api, root }: Client,
+  { title, body, labels }: ThreadDraft,
+): Promise<Thread> {
+  return shaped(Opened, (await api.create({ path: `${root}/issues`, body: { title, body, labels } })).body);
+}
+
+export async function createComment({ api, root }: Client, number: number, body: string): Promise<Comment> {
+  const reply = await api.create({
+    path: `${root}/issues/${number}/comments`,
+    body: { body },
+    answers: GONE,
+  });
+  if (GONE.includes(reply.status)) throw noSuchThread(number);
+  const made = shaped(
+    v.object({ url: v.string(), body: text, user: account, created_at: instant }),
+    reply.body,
+  );
+  // An id has 64 bits, which a JSON number loses. The address has it as text.
+  const id = made.url.split("/").at(-1) ?? "";
+  return { id, author: made.user, editors: [], body: made.body, createdAt: made.created_at };
+}
+
+export async function newest({ api, root }: Client): ReturnType<Service["newest"]> {
+  const { body } = await api.read({
+    path: `${root}/issues?state=all&sort=created&direction=desc&per_page=100`,
+  });
+  const Item = v.object({
+    number: v.number(),
+    title: v.string(),
+    body: text,
+    pull_request: v.optional(v.unknown()),
+  });
+  return shaped(v.array(Item), body).map(({ pull_request, ...item }) => ({
+    ...item,
+    kind: pull_request ? "pull" : "issue",
+  }));
+}
+
+/** Each label goes by itself. Setting them all at once would undo what another writer has just done. */
+export async function label(
+  { api, root }: Client,
+  { number, labels: held }: Thread,
+  { add = [], remove = [] }: ListChange,
+): Promise<string[]> {
+  const path = `${root}/issues/${number}/labels`;
+  let labels = held;
+  for (const name of remove) {
+    const reply = await api.change({ method: "DELETE", path: `${path}/${segment(name)}`, answers: [404] });
+    labels =
+      reply.status === 404 ? labels.filter((it) => folded(it) !== folded(name)) : shaped(Names, reply.body);
+  }
+  return add.length === 0 ? labels : shaped(Names, (await api.change({ path, body: { labels: add } })).body);
+}
+
+export async function assign(
+  { api, root }: Client,
+  thread: Thread,
+  { add = [], remove = [] }: ListChange,
+): Promise<string[]> {
+  let { assignees } = thread;
+  for (const [method, logins] of [
+    ["DELETE", remove],
+    ["POST", add],
+  ] as const) {
+    if (logins.length === 0) continue;
+    const call = { method, path: `${root}/issues/${thread.number}/assignees`, body: { assignees: logins } };
+    assignees = shaped(Assigned, (await api.change(call)).body).assignees;
+  }
+  return assignees;
+}
+
+export async function close({ api, root }: Client, thread: Thread, as: Closing): Promise<Closing | null> {
+  if (thread.state === "closed") return thread.closedAs;
+  if (thread.kind === "pull") {
+    await api.change({ method: "PATCH", path: `${root}/pulls/${thread.number}`, body: { state: "closed" } });
+    return "not-planned";
+  }
+  const body = { state: "closed", state_reason: as.replace("-", "_") };
+  const reply = await api.change({ method: "PATCH", path: `${root}/issues/${thread.number}`, body });
+  return closingOf(shaped(v.object({ state_reason: v.nullish(v.string()) }), reply.body).state_reason);
+}
+
+export async function labels({ api, root }: Client): Promise<Label[]> {
+  const Item = v.object({ name: v.string(), color: v.string(), description: text });
+  const listed = await api.list(`${root}/labels?per_page=100`, v.array(Item));
+  return listed.map(({ name, color, description }) => ({ name, colour: color, description }));
+}
+
+export async function defineLabels(client: Client, wanted: Label[]): Promise<void> {
+  const { api, root } = client;
+  const existing = new Map((await labels(client)).map((each) => [folded(each.name), each]));
+  for (const { name, colour: color, description } of wanted) {
+    const now = existing.get(folded(name));
+    if (now?.colour === color && now.description === description) continue;
+    // A 422 may mean that it is there after all. If it means something else, the update fails too.
+    const made =
+      !now &&
+      (await api.change({ path: `${root}/labels`, body: { name, color, description }, answers: [422] }));
+    if (made && made.status !== 422) continue;
+    await api.change({
+      method: "PATCH",
+      path: `${root}/labels/${segment(name)}`,
+      body: { color, description },
+    });
+  }
+}

@@ -1,0 +1,90 @@
+import * as v from "valibot";
+import type { Comment, Post } from "../forge.ts";
+import { instant, NOBODY } from "../remote/service.ts";
+import type { Client } from "./client.ts";
+
+// Any writer can edit anyone's post, and only GraphQL says who did. So posts are read through it alone.
+
+export const PAGE = 100;
+export const ACTOR = "{ __typename login }";
+export const PAGE_INFO = "pageInfo { hasNextPage endCursor }";
+export const POST_FIELDS = `id body createdAt updatedAt lastEditedAt author ${ACTOR} editor ${ACTOR}`;
+
+/** GraphQL spells a bot `x`, where REST has `x[bot]`. */
+export const Actor = v.pipe(
+  v.nullable(v.object({ __typename: v.string(), login: v.string() })),
+  v.transform((actor) => (actor ? actor.login + (actor.__typename === "Bot" ? "[bot]" : "") : NOBODY)),
+);
+
+export const PostNode = v.object({
+  id: v.string(),
+  body: v.string(),
+  createdAt: instant,
+  updatedAt: instant,
+  lastEditedAt: v.nullable(v.string()),
+  author: Actor,
+  editor: Actor,
+});
+export type PostNode = v.InferOutput<typeof PostNode>;
+
+export interface Page<Node> {
+  nodes: Node[];
+  pageInfo: { hasNextPage: boolean; endCursor: string | null };
+}
+
+export function pageOf<Node>(node: v.GenericSchema<unknown, Node>): v.GenericSchema<unknown, Page<Node>> {
+  const pageInfo = v.object({ hasNextPage: v.boolean(), endCursor: v.nullable(v.string()) });
+  return v.object({ nodes: v.array(node), pageInfo });
+}
+
+/** The nodes of `first` and of every page after it. */
+export async function allOf<Node>(
+  first: Page<Node>,
+  next: (after: string | null) => Promise<Page<Node>>,
+): Promise<Node[]> {
+  const nodes = [...first.nodes];
+  for (let page = first; page.pageInfo.hasNextPage; nodes.push(...page.nodes))
+    page = await next(page.pageInfo.endCursor);
+  return nodes;
+}
+
+const History = v.nullable(
+  v.object({
+    id: v.string(),
+    userContentEdits: v.nullable(
+      v.object({ totalCount: v.number(), nodes: v.array(v.object({ editor: Actor })) }),
+    ),
+  }),
+);
+
+/** Turns nodes into posts, with everyone who has edited them. */
+export class Edits {
+  private constructor(private readonly histories: Map<string, string[]>) {}
+
+  /** `editor` is only the last one. Where that is the author, another may have come before. */
+  static async of(client: Client, nodes: PostNode[]): Promise<Edits> {
+    const ids = nodes.filter((node) => node.lastEditedAt && node.editor === node.author).map(({ id }) => id);
+    const query = `query($ids: [ID!]!) { nodes(ids: $ids) { id ... on Comment {
+      userContentEdits(first: ${PAGE}) { totalCount nodes { editor ${ACTOR} } } } } }`;
+    const histories = new Map<string, string[]>();
+    for (let start = 0; start < ids.length; start += PAGE) {
+      const variables = { ids: ids.slice(start, start + PAGE) };
+      for (const node of (await client.query(v.object({ nodes: v.array(History) }), query, variables))
+        .nodes) {
+        const edits = node?.userContentEdits;
+        if (!node || !edits || edits.nodes.length === 0 || edits.totalCount > edits.nodes.length) continue;
+        histories.set(node.id, [...new Set(edits.nodes.map(({ editor }) => editor))]);
+      }
+    }
+    return new Edits(histories);
+  }
+
+  post({ id, author, editor, lastEditedAt, body, createdAt }: PostNode): Post {
+    const editors = !lastEditedAt ? [] : editor === author ? (this.histories.get(id) ?? null) : [editor];
+    return { author, editors, body, createdAt };
+  }
+
+  comment(node: PostNode, id: string = node.id): Comment {
+    return { id, ...this.post(node) };
+  }
+}

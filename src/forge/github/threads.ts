@@ -1,0 +1,190 @@
+import * as v from "valibot";
+import type { Closing, Thread } from "../forge.ts";
+import type { Client } from "./client.ts";
+import {
+  ACTOR,
+  Actor,
+  allOf,
+  Edits,
+  PAGE,
+  PAGE_INFO,
+  type Page,
+  POST_FIELDS,
+  PostNode,
+  pageOf,
+} from "./posts.ts";
+
+/** Threads as GitHub gave them, each with the time of its last change that GitHub had taken in. */
+export interface Reading {
+  threads: Thread[];
+  stamps: Map<number, string>;
+  public: boolean | null;
+}
+
+const BATCH = 50;
+const COMMENTS = `nodes { ${POST_FIELDS} fullDatabaseId } ${PAGE_INFO}`;
+const SHARED = `__typename number title url closed ${POST_FIELDS}
+  labels(first: ${PAGE}) { nodes { name } } assignees(first: ${PAGE}) { nodes { login } }
+  comments(first: ${PAGE}) { ${COMMENTS} }
+  renames: timelineItems(itemTypes: [RENAMED_TITLE_EVENT], first: ${PAGE}) {
+    nodes { ... on RenamedTitleEvent { actor ${ACTOR} } } ${PAGE_INFO} }`;
+const FRAGMENTS = {
+  issues: `fragment issues on Issue { ${SHARED} stateReason }`,
+  pullRequests: `fragment pullRequests on PullRequest { ${SHARED}
+    headRefName baseRefName isCrossRepository isDraft merged }`,
+};
+type List = keyof typeof FRAGMENTS;
+
+const CommentNode = v.object({ ...PostNode.entries, fullDatabaseId: v.string() });
+const shared = {
+  ...PostNode.entries,
+  number: v.number(),
+  title: v.string(),
+  url: v.string(),
+  closed: v.boolean(),
+  labels: v.object({ nodes: v.array(v.object({ name: v.string() })) }),
+  assignees: v.object({ nodes: v.array(v.object({ login: v.string() })) }),
+  comments: pageOf(CommentNode),
+  renames: pageOf(v.object({ actor: Actor })),
+};
+const ThreadNode = v.variant("__typename", [
+  v.object({ ...shared, __typename: v.literal("Issue"), stateReason: v.nullable(v.string()) }),
+  v.object({
+    ...shared,
+    __typename: v.literal("PullRequest"),
+    headRefName: v.string(),
+    baseRefName: v.string(),
+    isCrossRepository: v.boolean(),
+    isDraft: v.boolean(),
+    merged: v.boolean(),
+  }),
+]);
+type ThreadNode = v.InferOutput<typeof ThreadNode>;
+
+/** Oldest first, by cursor, so that no thread slips between two pages. */
+export function readOpen(client: Client): Promise<Reading> {
+  const order = "states: [OPEN], orderBy: { field: CREATED_AT, direction: ASC }";
+  return readLists(client, { issues: order, pullRequests: order }, () => true);
+}
+
+export function readClosedSince(client: Client, time: Date): Promise<Reading> {
+  const order = "orderBy: { field: UPDATED_AT, direction: DESC }";
+  const lists = { issues: `states: [CLOSED], ${order}`, pullRequests: `states: [CLOSED, MERGED], ${order}` };
+  return readLists(client, lists, ({ updatedAt }) => Date.parse(updatedAt) >= time.getTime());
+}
+
+/** A number that GitHub does not know is left out. */
+export async function readNumbered(client: Client, numbers: number[]): Promise<Reading> {
+  const Batch = v.objectWithRest({ isPrivate: v.boolean() }, v.nullable(ThreadNode));
+  const nodes: ThreadNode[] = [];
+  let isPublic: boolean | null = null;
+  // GraphQL's Int has 32 bits, and a larger one would fail the whole query.
+  const possible = numbers.filter((number) => Number.isInteger(number) && number > 0 && number < 2 ** 31);
+  for (let start = 0; start < possible.length; start += BATCH) {
+    const asked = possible
+      .slice(start, start + BATCH)
+      .map((number) => `t${number}: issueOrPullRequest(number: ${number}) { ...issues ...pullRequests }`);
+    const query = { fields: `isPrivate ${asked.join(" ")}`, fragments: Object.values(FRAGMENTS).join(" ") };
+    const { isPrivate, ...found } = await client.ask(Batch, query);
+    nodes.push(...Object.values(found).filter((node) => node !== null));
+    isPublic = !isPrivate;
+  }
+  return complete(client, nodes, isPublic);
+}
+
+/** Each list is read until a thread is not `wanted`. */
+async function readLists(
+  client: Client,
+  lists: Record<List, string>,
+  wanted: (node: ThreadNode) => boolean,
+): Promise<Reading> {
+  const Listing = v.object({ isPrivate: v.boolean(), list: pageOf(ThreadNode) });
+  const nodes: ThreadNode[] = [];
+  let isPublic: boolean | null = null;
+  for (const name of ["issues", "pullRequests"] as const) {
+    const query = {
+      declared: "$after: String",
+      fields: `isPrivate list: ${name}(${lists[name]}, first: ${PAGE}, after: $after) {
+        nodes { ...${name} } ${PAGE_INFO} }`,
+      fragments: FRAGMENTS[name],
+    };
+    for (let after: string | null = null, more = true; more; ) {
+      const { isPrivate, list }: v.InferOutput<typeof Listing> = await client.ask(Listing, query, { after });
+      nodes.push(...list.nodes.filter(wanted));
+      isPublic = !isPrivate;
+      after = list.pageInfo.endCursor;
+      more = list.pageInfo.hasNextPage && list.nodes.every(wanted);
+    }
+  }
+  return complete(client, nodes, isPublic);
+}
+
+async function complete(client: Client, nodes: ThreadNode[], isPublic: boolean | null): Promise<Reading> {
+  for (const node of nodes)
+    node.comments.nodes = await allOf(node.comments, (after) => laterComments(client, node, after));
+  const postsOf = (node: ThreadNode): PostNode[] => [node, ...node.comments.nodes];
+  const edits = await Edits.of(client, nodes.flatMap(postsOf));
+  const stampOf = (node: ThreadNode): string =>
+    postsOf(node)
+      .map(({ updatedAt }) => updatedAt)
+      .sort()
+      .at(-1) ?? "";
+  return {
+    threads: nodes.map((node) => threadOf(node, edits)),
+    stamps: new Map(nodes.map((node) => [node.number, stampOf(node)])),
+    public: isPublic,
+  };
+}
+
+async function laterComments(
+  client: Client,
+  { id, __typename }: ThreadNode,
+  after: string | null,
+): Promise<Page<v.InferOutput<typeof CommentNode>>> {
+  const query = `query($id: ID!, $after: String) { node(id: $id) { ... on ${__typename} {
+    comments(first: ${PAGE}, after: $after) { ${COMMENTS} } } } }`;
+  const Later = v.object({ node: v.object({ comments: pageOf(CommentNode) }) });
+  return (await client.query(Later, query, { id, after })).node.comments;
+}
+
+function threadOf(node: ThreadNode, edits: Edits): Thread {
+  const { number, title, url, closed, renames } = node;
+  const post = edits.post(node);
+  // A title says what kind of message it is, so whoever changed it has edited the post.
+  const editors = [...new Set([...(post.editors ?? []), ...renames.nodes.map(({ actor }) => actor)])];
+  const whole = post.editors !== null && !renames.pageInfo.hasNextPage;
+  const isIssue = node.__typename === "Issue";
+  return {
+    ...post,
+    editors: whole || editors.some((login) => login !== post.author) ? editors : null,
+    number,
+    kind: isIssue ? "issue" : "pull",
+    title,
+    state: closed ? "closed" : "open",
+    closedAs: !closed
+      ? null
+      : isIssue
+        ? closingOf(node.stateReason)
+        : node.merged
+          ? "completed"
+          : "not-planned",
+    labels: node.labels.nodes.map(({ name }) => name),
+    assignees: node.assignees.nodes.map(({ login }) => login),
+    url,
+    comments: node.comments.nodes.map((comment) => edits.comment(comment, comment.fullDatabaseId)),
+    ...(!isIssue && {
+      pull: {
+        head: node.headRefName,
+        base: node.baseRefName,
+        fork: node.isCrossRepository,
+        draft: node.isDraft,
+        merged: node.merged,
+      },
+    }),
+  };
+}
+
+export function closingOf(reason: string | null | undefined): Closing | null {
+  if (!reason) return null;
+  return reason.toLowerCase() === "completed" ? "completed" : "not-planned";
+}

@@ -1,0 +1,121 @@
+import * as v from "valibot";
+import { sha256 } from "../../machine/digest.ts";
+import { type Api, nextPage, shaped } from "../remote/api.ts";
+import { instant } from "../remote/service.ts";
+
+/** One entry of a list that is ordered by its last change. */
+interface Entry {
+  key: string;
+  /** The thread that it is, or is on. */
+  number: number;
+  stamp: string;
+  digest: string;
+  /** Whether it is an open thread, which a cold start must hold. */
+  open: boolean;
+}
+
+/** The list's first page, as last seen. */
+export interface Sighting {
+  entries: Entry[];
+  /** By credential, since an ETag belongs to one token. */
+  etags: Record<string, string>;
+}
+
+export interface Watched {
+  sighting: Sighting;
+  /** The threads that changed, each with the time that a read must have reached to hold the change. */
+  changed: Pick<Entry, "number" | "stamp">[];
+}
+
+interface List {
+  path: string;
+  entry: v.GenericSchema<unknown, Entry>;
+}
+
+/** A change may show up later than its time stamp. */
+const OVERLAP_MS = 60_000;
+const NEWEST_FIRST = "sort=updated&direction=desc&per_page=100";
+const digestOf = (fields: unknown): string => sha256(JSON.stringify(fields)).slice(0, 16);
+
+/** Time stamps have whole seconds, so an entry is compared by its content too. */
+export const THREAD_LIST: List = {
+  path: `/issues?state=all&${NEWEST_FIRST}`,
+  entry: v.pipe(
+    v.object({
+      number: v.number(),
+      updated_at: instant,
+      state: v.string(),
+      title: v.string(),
+      body: v.nullish(v.string()),
+      comments: v.number(),
+      labels: v.array(v.object({ name: v.string() })),
+      assignees: v.nullish(v.array(v.object({ login: v.string() }))),
+      draft: v.optional(v.boolean()),
+    }),
+    v.transform((it) => ({
+      key: `${it.number}`,
+      number: it.number,
+      stamp: it.updated_at,
+      digest: digestOf(it),
+      open: it.state === "open",
+    })),
+  ),
+};
+
+export const COMMENT_LIST: List = {
+  path: `/issues/comments?${NEWEST_FIRST}`,
+  entry: v.pipe(
+    v.object({
+      node_id: v.string(),
+      issue_url: v.pipe(v.string(), v.regex(/\/\d+$/)),
+      updated_at: instant,
+      body: v.optional(v.string()),
+    }),
+    v.transform((it) => ({
+      key: it.node_id,
+      number: Number(it.issue_url.split("/").at(-1)),
+      stamp: it.updated_at,
+      digest: digestOf([it.updated_at, it.body]),
+      open: false,
+    })),
+  ),
+};
+
+/**
+ * Finds what has changed in a list since `last`. The address never varies, so an unchanged list is a 304,
+ * which is free. Without `last`, the open threads on its first page count as changed.
+ */
+export async function watch(api: Api, root: string, list: List, last: Sighting | null): Promise<Watched> {
+  const { id } = api.credential;
+  let reply = await api.read({ path: root + list.path, etag: last?.etags[id] });
+  if (last && reply.status === 304) return { sighting: last, changed: [] };
+  const etag = reply.headers.get("etag");
+  const first = shaped(v.array(list.entry), reply.body);
+  const own = etag ? { [id]: etag } : {};
+  if (!last) return { sighting: { entries: first, etags: own }, changed: first.filter(({ open }) => open) };
+
+  const seen = new Map(last.entries.map(({ key, digest }) => [key, digest]));
+  const isNews = ({ key, digest }: Entry): boolean => seen.get(key) !== digest;
+  const reached = Date.parse(last.entries[0]?.stamp ?? "1970") - OVERLAP_MS;
+  const entries = [...first];
+  let next = nextPage(reply);
+  for (let end = entries.at(-1); next && end && isNews(end) && Date.parse(end.stamp) >= reached; ) {
+    reply = await api.read(next);
+    entries.push(...shaped(v.array(list.entry), reply.body));
+    [next, end] = [nextPage(reply), entries.at(-1)];
+  }
+
+  // A deletion leaves no entry. It shows as a gap in the stretch of the list that was read.
+  const present = new Set(entries.map(({ key }) => key));
+  const floor = next ? (entries.at(-1)?.stamp ?? "") : "";
+  const gone = last.entries.filter(({ key, stamp }) => !present.has(key) && stamp > floor);
+  const firstPage = new Set(first.map(({ key }) => key));
+  const news = entries.filter(
+    (it) => isNews(it) && (firstPage.has(it.key) || Date.parse(it.stamp) >= reached),
+  );
+  const changed = [...news, ...gone.map(({ number }) => ({ number, stamp: "" }))];
+  return {
+    sighting: { entries: first, etags: changed.length > 0 ? own : { ...last.etags, ...own } },
+    changed,
+  };
+}

@@ -1,0 +1,129 @@
+import type { Branches } from "../../git/branches.ts";
+import { type Repository, refOf } from "../../git/repository.ts";
+import { Unusable } from "../../machine/errors.ts";
+import type { Merge, Pull, Review, ReviewDraft, Thread } from "../forge.ts";
+import { conflictWith, settledMerge } from "../merging.ts";
+import { noSuchPull, pullExists } from "../refusals.ts";
+import type { StoredPull, ThreadStore } from "../store.ts";
+
+/** The local forge's pull requests: threads that follow a branch of the repository itself. */
+export class LocalPulls {
+  constructor(
+    private readonly repository: Repository,
+    private readonly branches: Branches,
+    private readonly store: ThreadStore,
+    private readonly login: string,
+  ) {}
+
+  /** `add` stores the thread, in the same transaction. */
+  open(head: string, base: string, add: () => Thread): Thread {
+    const { repository, store } = this;
+    const tip = this.requireTip(head);
+    if (repository.isAncestor(tip, this.requireTip(base))) {
+      throw new Unusable("nothing-to-merge", `${head} has no commit that ${base} lacks. Commit to it first.`);
+    }
+    for (const number of store.pullsBetween(head, base)) this.follow(number);
+    return store.write(() => {
+      const twin = store.pullsBetween(head, base).find((number) => this.isOpen(number));
+      if (twin) throw pullExists(twin, head);
+      const thread = { ...add(), pull: { head, base, fork: false, draft: false, merged: false } };
+      store.put([thread]);
+      store.putPull({ number: thread.number, head, base, tip, mergedAs: null });
+      return thread;
+    });
+  }
+
+  read(number: number): Pull | null {
+    const pull = this.follow(number);
+    if (!pull) return null;
+    const state = pull.mergedAs ? "merged" : this.isOpen(number) ? "open" : "closed";
+    return { number, head: pull.head, base: pull.base, fork: false, draft: false, commit: pull.tip, state };
+  }
+
+  review(number: number, draft: ReviewDraft): Review {
+    const { store, login: author } = this;
+    return store.write(() => {
+      const earlier = this.reviews(number);
+      const verdict = store.get(number)?.author === author ? "comment" : draft.verdict;
+      const review = { ...draft, verdict, author, id: `${number}.r${earlier.length + 1}` };
+      store.putNote(`reviews of ${number}`, [...earlier, review]);
+      return review;
+    });
+  }
+
+  reviews(number: number): Review[] {
+    if (!this.store.pull(number)) throw noSuchPull(number);
+    return this.store.note(`reviews of ${number}`) ?? [];
+  }
+
+  async merge(number: number, { commit, title }: { commit: string; title: string }): Promise<Merge> {
+    const { repository, branches, login } = this;
+    const [{ land }, { makeMerge }] = await Promise.all([
+      import("../../git/land.ts"),
+      import("../../git/merge.ts"),
+    ]);
+    const { base } = this.require(number);
+    let settled: Merge | null = null;
+    const landing = await land(repository, branches, base, (head) => {
+      settled = settledMerge(this.require(number), this.store.pull(number)?.mergedAs ?? null, commit);
+      const draft = { message: title, author: { id: login, name: login } };
+      return settled ? null : makeMerge(repository, head ?? this.requireTip(base), commit, draft);
+    });
+    if (landing.commit === null) return settled ?? conflictWith(base);
+    this.follow(number);
+    return { outcome: "merged", commit: landing.commit };
+  }
+
+  /** No server sees the pushes, so an open pull request learns that it was merged when it is read. */
+  follow(number: number): StoredPull | null {
+    const { store } = this;
+    const pull = store.pull(number);
+    if (!pull || !this.isOpen(number)) return pull;
+    const tip = this.repository.resolve(refOf(pull.head)) ?? pull.tip;
+    const mergedAs = this.firstToHold(tip, pull.base);
+    if (mergedAs === null && tip === pull.tip) return pull;
+    store.write(() => {
+      const thread = store.get(number);
+      if (thread?.state !== "open" || !thread.pull) return;
+      store.putPull({ ...pull, tip, mergedAs });
+      const merged = { ...thread.pull, merged: true };
+      if (mergedAs) store.put([{ ...thread, state: "closed", closedAs: "completed", pull: merged }]);
+    });
+    return store.pull(number);
+  }
+
+  private firstToHold(commit: string, branch: string): string | null {
+    const { repository } = this;
+    const head = repository.resolve(refOf(branch));
+    if (head === null || !repository.isAncestor(commit, head)) return null;
+    const since = [
+      "rev-list",
+      "--ancestry-path",
+      "--topo-order",
+      "--reverse",
+      "--parents",
+      `${commit}..${head}`,
+    ];
+    const [next, , ...merged] = repository.git(since).split("\n", 1)[0]?.split(" ") ?? [];
+    return next && merged.includes(commit) ? next : commit;
+  }
+
+  private require(number: number): Pull {
+    const pull = this.read(number);
+    if (pull) return pull;
+    throw noSuchPull(number);
+  }
+
+  private isOpen(number: number): boolean {
+    return this.store.get(number)?.state === "open";
+  }
+
+  private requireTip(branch: string): string {
+    const tip = this.repository.resolve(refOf(branch));
+    if (tip) return tip;
+    throw new Unusable(
+      "no-such-branch",
+      `There is no branch ${branch}. Check the name, or commit to it first.`,
+    );
+  }
+}

@@ -1,0 +1,151 @@
+import { join, resolve } from "node:path";
+import { sha256 } from "../machine/digest.ts";
+import { ForgeFailure, messageOf } from "../machine/errors.ts";
+import { homeOf } from "../machine/host.ts";
+import { withLock } from "../machine/lock.ts";
+import type { Advance, Branches } from "./branches.ts";
+import { keepUp } from "./keep-up.ts";
+import { type Repository, refOf } from "./repository.ts";
+import type { Ran } from "./run.ts";
+
+/** Apart from the user's remote-tracking refs, which `push --force-with-lease` relies on. */
+const FETCHED = "refs/remit/origin/";
+/** What `--unshallow` asks for, without its error where another process has just done it. */
+const WHOLE_HISTORY = "--depth=2147483647";
+const FETCH = ["--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"];
+const PUSH = ["--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"];
+const SETTINGS = [
+  "remote.origin.mirror=false",
+  "maintenance.auto=false",
+  // A reflog keeps what a rewind has dropped, for `recover`.
+  "core.logAllRefUpdates=always",
+];
+/** Git passes on a server's reason as words alone. */
+const BY_RULE = /hook declined|protected|rule violation|permission denied/i;
+
+/** The branches of the remote `origin`, whatever this clone has checked out or fetched. */
+export class OriginBranches implements Branches {
+  readonly remote = true;
+  readonly lockDirectory: string;
+  private readonly heads = new Map<string, string | null>();
+
+  private constructor(
+    private readonly repository: Repository,
+    readonly address: string,
+  ) {
+    this.lockDirectory = join(homeOf(repository.host), "locks", sha256(address).slice(0, 16));
+  }
+
+  /** Null if the clone has no such remote. */
+  static of(repository: Repository): OriginBranches | null {
+    const url = repository.config("remote.origin.url");
+    return url ? new OriginBranches(repository, addressOf(url, repository.root)) : null;
+  }
+
+  head(branch: string): string | null {
+    const head = this.heads.get(branch);
+    if (head === undefined) throw new Error(`The head of ${branch} was asked for before it was read.`);
+    return head;
+  }
+
+  /** The branch that a new clone would check out. */
+  async defaultBranch(): Promise<string | null> {
+    const { stdout } = this.run(["ls-remote", "--symref", "origin", "HEAD"]);
+    return /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(stdout.toString())?.[1] ?? null;
+  }
+
+  async read(branches: string[]): Promise<void> {
+    const { repository } = this;
+    const listed = refsIn(this.run(["ls-remote", "--heads", "origin", ...branches.map(refOf)]));
+    const present = branches.filter((branch) => listed.has(refOf(branch)));
+    let fetched = this.fetched();
+    const due = present.filter(
+      (branch) => repository.shallow || fetched.get(copyOf(branch)) !== listed.get(refOf(branch)),
+    );
+    if (due.length > 0) {
+      const lock = join(repository.commonDirectory, "remit", "locks", "fetch");
+      fetched = await withLock(lock, async () => this.fetch(due));
+    }
+    for (const branch of branches)
+      this.heads.set(branch, present.includes(branch) ? (fetched.get(copyOf(branch)) ?? null) : null);
+  }
+
+  async advance(branch: string, from: string | null, to: string): Promise<Advance> {
+    const { accepted, reason, ran } = this.push(`${to}:${refOf(branch)}`);
+    if (accepted) {
+      this.heads.set(branch, to);
+      await keepUp(this.repository, branch, from, to);
+      return "moved";
+    }
+    await this.read([branch]);
+    const head = this.head(branch);
+    // The push may have been stored, and only its reply lost.
+    if (head !== null && this.repository.isAncestor(to, head)) return "moved";
+    if (head !== from || /lock|failed to update ref/.test(reason)) return "lost";
+    if (BY_RULE.test(reason)) return "protected";
+    throw failure("push", `${reason}\n${ran.stderr}`);
+  }
+
+  /** Hosted agents may be refused this, and a branch that stays does no harm. */
+  async remove(branch: string): Promise<void> {
+    await this.read([branch]);
+    if (this.head(branch) === null) return;
+    if (this.push(`:${refOf(branch)}`).accepted) this.heads.set(branch, null);
+    else this.repository.host.notice(`The branch ${branch} stays, since origin would not delete it.`);
+  }
+
+  /** A seal may be anywhere in history, so a shallow clone is given all of it. */
+  private fetch(branches: string[]): Map<string, string> {
+    const { repository } = this;
+    const refspecs = branches.map((branch) => `+${refOf(branch)}:${copyOf(branch)}`);
+    const depth = repository.shallow ? [WHOLE_HISTORY] : [];
+    this.run(["fetch", ...FETCH, ...depth, "--refmap=", "origin", ...refspecs]);
+    if (repository.shallow)
+      repository.shallow = repository.git(["rev-parse", "--is-shallow-repository"]) === "true";
+    return this.fetched();
+  }
+
+  private fetched(): Map<string, string> {
+    return refsIn(this.repository.run(["for-each-ref", "--format=%(objectname)%09%(refname)", FETCHED]));
+  }
+
+  private push(refspec: string): { accepted: boolean; reason: string; ran: Ran } {
+    const ran = this.run(["push", ...PUSH, "origin", refspec], [1, 128]);
+    const reason = /^!\t.*\t(.*)$/m.exec(ran.stdout.toString())?.[1] ?? "";
+    return { accepted: ran.status === 0, reason, ran };
+  }
+
+  private run(args: string[], answers: number[] = []): Ran {
+    try {
+      return this.repository.run(args, { answers, settings: SETTINGS });
+    } catch (error) {
+      throw failure(args[0] ?? "", messageOf(error).replace(/^git \S+ failed: /, ""));
+    }
+  }
+}
+
+/** One repository has one address, with or without credentials, and by SSH or by HTTP. */
+export function addressOf(url: string, root: string): string {
+  const parts =
+    /^\w[\w+.-]*:\/\/(?:[^/]*@)?([^/]+)\/(.*)$/.exec(url) ??
+    /^(?:[^/]*@)?([^/:]{2,}):(?!\/\/)(.*)$/.exec(url);
+  const address = parts
+    ? `${parts[1]}/${parts[2]}`.toLowerCase()
+    : resolve(root, url.replace(/^file:\/\//, ""));
+  return `origin ${address.replace(/\/+$/, "").replace(/\.git$/, "")}`;
+}
+
+/** By hash, so that `a` and `a/b` never clash. */
+function copyOf(branch: string): string {
+  return FETCHED + sha256(branch).slice(0, 16);
+}
+
+function refsIn({ stdout }: Ran): Map<string, string> {
+  const lines = [...stdout.toString().matchAll(/^(\w+)\t(.+)$/gm)];
+  return new Map(lines.map(([, commit = "", ref = ""]) => [ref, commit]));
+}
+
+function failure(command: string, said: string): ForgeFailure {
+  const cause = said.trim().replace(/\/\/[^/\s]*@/g, "//");
+  return new ForgeFailure("origin-failed", `git ${command} to origin failed: ${cause}`);
+}

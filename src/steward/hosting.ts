@@ -1,0 +1,59 @@
+import type { Channel } from "../authority/channel.ts";
+import { requireRunning } from "../authority/open.ts";
+import { workflowOf } from "../channel/workflow.ts";
+import type { Protection } from "../forge/forge.ts";
+import { publicAndShared } from "../forge/refusals.ts";
+import { Unusable } from "../machine/errors.ts";
+import { applySteps, planGenerated, type Step } from "./generate.ts";
+
+/** How the forge has the repository set up. Remit reports these settings, and never changes them. */
+export interface Hosting {
+  public: boolean;
+  branch: string;
+  protection: Protection;
+}
+
+/** Throws if the channel may not run there. */
+export async function inspectHosting(channel: Channel): Promise<Hosting> {
+  const { manifest, defaultBranch: branch } = channel;
+  const forge = await channel.forge();
+  const description = await forge.describe();
+  if (description.public && manifest.identity === "shared") throw publicAndShared(manifest.repository);
+  return { public: description.public, branch, protection: await forge.protection(branch) };
+}
+
+export function describeHosting({ manifest }: Channel, hosting: Hosting): string[] {
+  const { approvals, checks } = hosting.protection;
+  const needs = [
+    approvals === null
+      ? "this token cannot read how many approvals it needs"
+      : `approvals needed: ${approvals}`,
+    ...(checks?.length ? [`checks needed: ${checks.join(", ")}`] : []),
+  ];
+  return [
+    `${manifest.repository} is ${hosting.public ? "public: everyone can read the channel" : "private"}.`,
+    hosting.protection.protected
+      ? `${hosting.branch} is protected (${needs.join("; ")}). Where it refuses a push, approvals go by pull request.`
+      : `${hosting.branch} is not protected. Seals govern all the same, and the audit reports the rest.`,
+  ];
+}
+
+/** Writes it to the work tree only. Pushing a workflow takes a right that an agent's token should lack. */
+export function writeWorkflow(channel: Channel, force: boolean): Step {
+  const { manifest, authority, defaultBranch, repository, folder } = channel;
+  if (manifest.forge === "local")
+    throw new Unusable(
+      "usage",
+      "Only GitHub and Gitea run workflows, and this channel is on the local forge.",
+    );
+  requireRunning(authority);
+  if (authority.root === null)
+    throw new Unusable(
+      "no-seal",
+      "The workflow names the channel's root, so it needs a seal. Run remit approve --all.",
+    );
+  const site = { root: repository.root, folder };
+  const step = planGenerated(site, workflowOf(manifest, authority.root, defaultBranch), force);
+  applySteps(site, [step]);
+  return step;
+}

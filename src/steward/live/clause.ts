@@ -1,0 +1,80 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Catalogue, Forge, Shelf, ThreadDraft } from "../../forge/forge.ts";
+import type { Branches } from "../../git/branches.ts";
+import { commitToBranch } from "../../git/land.ts";
+import type { Repository } from "../../git/repository.ts";
+import { Refused } from "../../machine/errors.ts";
+
+/** One promise that every forge keeps. `hold` throws where it does not. */
+export interface Clause {
+  name: string;
+  hold(ground: Ground): Promise<void>;
+}
+
+/** A scratch repository, which may hold anything already. */
+export interface Ground {
+  /** Two clients with a mirror each. They may be one account. */
+  writer: Forge;
+  reader: Forge;
+  repository: Repository;
+  branches: Branches;
+  /** Goes into the names of labels and branches, so that no two clauses or runs share one. */
+  tag: string;
+  /** How long a list may take to show a write. */
+  patienceMs: number;
+}
+
+/** No scratch repository has this many threads. */
+export const ABSENT = 2_000_000_000;
+
+/** Files each open thread under its labels, with the urgent ones first. */
+export const BY_LABEL: Catalogue = {
+  name: "by-label",
+  version: "1",
+  file: ({ state, labels, title }) =>
+    state === "open" ? labels.map((shelf) => ({ shelf, rank: title === "Urgent" ? 0 : 1 })) : [],
+};
+
+export function draft(title: string, labels: string[] = [], body = "Some text."): ThreadDraft {
+  return { title, body, labels };
+}
+
+export async function shelf(
+  forge: Forge,
+  name: string,
+  limit?: number,
+  catalogue = BY_LABEL,
+): Promise<Shelf> {
+  return (await forge.threads()).shelf(catalogue, name, limit);
+}
+
+/** Repeats a check until it passes, or patience runs out. */
+export async function soon({ patienceMs }: Ground, check: () => Promise<void>): Promise<void> {
+  for (const end = Date.now() + patienceMs; Date.now() < end; await sleep(patienceMs / 50)) {
+    if (
+      await check().then(
+        () => true,
+        () => false,
+      )
+    )
+      return;
+  }
+  return check();
+}
+
+/** Commits one file to a branch, which starts at `from` if that is given. */
+export async function commit(
+  { repository, branches }: Ground,
+  branch: string,
+  [path, text]: [string, string],
+  from?: string,
+): Promise<string> {
+  if (from) await branches.advance(branch, null, from);
+  const { outcome, commit } = await commitToBranch(repository, branches, branch, () => ({
+    changes: new Map([[path, text]]),
+    message: `Write ${path}`,
+    author: { id: "doctor", name: "Remit" },
+  }));
+  if (outcome === "moved" && commit) return commit;
+  throw new Refused("protected", `${branch} accepts no push.`);
+}

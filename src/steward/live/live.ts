@@ -1,0 +1,120 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { version } from "../../../package.json";
+import { NESTED_FOLDER } from "../../channel/locate.ts";
+import { MANIFEST } from "../../channel/manifest.ts";
+import { REPOSITORY } from "../../channel/read-manifest.ts";
+import type { Forge } from "../../forge/forge.ts";
+import { openForge } from "../../forge/open.ts";
+import { LocalBranches } from "../../git/local-branches.ts";
+import { OriginBranches } from "../../git/origin-branches.ts";
+import { Repository } from "../../git/repository.ts";
+import { nonce } from "../../machine/digest.ts";
+import { ForgeFailure, messageOf, Refused, Unusable } from "../../machine/errors.ts";
+import type { Host } from "../../machine/host.ts";
+import { type Clause, commit, type Ground } from "./clause.ts";
+import { branchesFor, PULL_CLAUSES } from "./pull-clauses.ts";
+import { THREAD_CLAUSES } from "./thread-clauses.ts";
+
+/** What every forge must do. The test suite holds the local forge, Gitea and a double of GitHub to it. */
+export const CONTRACT: Clause[] = [...THREAD_CLAUSES, ...PULL_CLAUSES];
+
+export interface Scratch {
+  kind: "github" | "gitea";
+  name: string;
+  /** Where git finds it, if not at the address that the forge gives. */
+  remote?: string | undefined;
+}
+
+/** It names no account, repository or host, so that it can be pasted anywhere. */
+export interface LiveReport {
+  versions: string;
+  setting: string;
+  clauses: { name: string; failure: string | null }[];
+}
+
+const PATIENCE_MS = 30_000;
+
+/** Runs the contract against the real service. It leaves closed threads and some labels behind. */
+export async function testLive(
+  host: Host,
+  scratch: Scratch,
+  tell: (clause: string) => void,
+): Promise<LiveReport> {
+  if (!REPOSITORY.pattern.test(scratch.name))
+    throw new Unusable("usage", "Name the repository as OWNER/NAME.");
+  const directory = mkdtempSync(join(host.env.TMPDIR || tmpdir(), "remit-live-"));
+  try {
+    return await testIn(Repository.create(directory, host, "unused"), scratch, tell);
+  } finally {
+    rmSync(directory, { recursive: true, force: true });
+  }
+}
+
+async function testIn(
+  repository: Repository,
+  scratch: Scratch,
+  tell: (clause: string) => void,
+): Promise<LiveReport> {
+  const { host, root } = repository;
+  const { kind, name } = scratch;
+  const client = (folder: string): Promise<Forge> => {
+    const place = { kind, name, host, repository, branches: new LocalBranches(repository), shared: false };
+    return openForge({ ...place, stateDirectory: join(root, folder) }, "");
+  };
+  const [writer, reader] = [await client("writer"), await client("reader")];
+  const { cloneUrl, defaultBranch, account, rights, ...described } = await writer.describe();
+  repository.git(["config", "--", "remote.origin.url", scratch.remote ?? cloneUrl]);
+  const branches = OriginBranches.of(repository);
+  if (!branches) throw new Unusable("usage", "--remote is empty.");
+
+  const ground: Ground = { writer, reader, repository, branches, tag: "", patienceMs: PATIENCE_MS };
+  await branches.read([defaultBranch]);
+  const head = branches.head(defaultBranch);
+  if (head && repository.git(["ls-tree", head, MANIFEST, NESTED_FOLDER]))
+    throw new Refused(
+      "not-scratch",
+      `${name} holds a channel. Name a repository that is there for this test alone.`,
+    );
+  // A forge takes the first branch that it is given as the default, which could not then be deleted.
+  if (!head)
+    await commit(ground, defaultBranch, ["README.md", "A scratch repository for remit doctor --live.\n"]);
+
+  const before = new Set(await openThreads(writer));
+  const clauses: LiveReport["clauses"] = [];
+  for (const clause of CONTRACT) {
+    tell(clause.name);
+    const tag = `t${nonce().slice(0, 8).toLowerCase()}`;
+    const failure = await clause.hold({ ...ground, tag }).then(() => null, failureOf);
+    for (const branch of PULL_CLAUSES.includes(clause) ? Object.values(branchesFor({ tag })) : [])
+      await branches.remove(branch);
+    clauses.push({ name: clause.name, failure });
+  }
+  for (const number of await openThreads(writer))
+    if (!before.has(number)) await writer.close(number, "not-planned");
+
+  const secrets = [name, new URL(cloneUrl, "file:///").host, account].filter(
+    (it) => it !== null && it !== "",
+  );
+  const anonymous = (text: string): string =>
+    secrets.reduce<string>((rest, it) => rest.replaceAll(`${it}`, "…"), text);
+  return {
+    versions: `remit ${version}, node ${process.versions.node}, ${repository.git(["version"])}, ${process.platform}`,
+    setting: `${kind}, ${described.public ? "public" : "private"}, ${account ? "a user" : "an app"} with ${rights ?? "unknown"} rights`,
+    clauses: clauses.map((clause) => ({ ...clause, failure: clause.failure && anonymous(clause.failure) })),
+  };
+}
+
+/** A rate limit says nothing about the clause, and would fail all that follow. */
+function failureOf(error: unknown): string {
+  if (error instanceof ForgeFailure && error.code === "rate-limited") throw error;
+  return messageOf(error).slice(0, 2000);
+}
+
+async function openThreads(forge: Forge): Promise<number[]> {
+  const file = ({ state }: { state: string }): { shelf: string; rank: number }[] => [
+    { shelf: state, rank: 0 },
+  ];
+  return (await forge.threads()).shelf({ name: "by-state", version: "1", file }, "open").numbers;
+}

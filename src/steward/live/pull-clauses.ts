@@ -1,0 +1,133 @@
+import assert from "node:assert/strict";
+import type { PullDraft } from "../../forge/forge.ts";
+import { listFiles, readBlobs } from "../../git/trees.ts";
+import { RemitError } from "../../machine/errors.ts";
+import { MIB, toText } from "../../machine/files.ts";
+import { type Clause, commit, draft, type Ground, soon } from "./clause.ts";
+
+interface Proposed extends PullDraft {
+  number: number;
+  tip: string;
+}
+
+/** Each clause merges into a base of its own, so that the repository's default branch is never touched. */
+export function branchesFor({ tag }: Pick<Ground, "tag">): { base: string; head: string } {
+  return { base: `doctor/${tag}-base`, head: `doctor/${tag}-head` };
+}
+
+async function propose(ground: Ground): Promise<Proposed> {
+  const { base, head } = branchesFor(ground);
+  const tip = await commit(
+    ground,
+    head,
+    ["a.txt", "changed\n"],
+    await commit(ground, base, ["a.txt", "first\n"]),
+  );
+  const pull = { title: "A change", body: "Why.", head, base };
+  return { ...pull, tip, number: (await ground.writer.openPull(pull)).number };
+}
+
+function headReaches(ground: Ground, number: number, tip: string): Promise<void> {
+  return soon(ground, async () => assert.equal((await ground.reader.pull(number))?.commit, tip));
+}
+
+export const PULL_CLAUSES: Clause[] = [
+  {
+    name: "a branch moves only from the commit that its writer saw",
+    async hold(ground) {
+      const { branches } = ground;
+      const { base, head } = branchesFor(ground);
+      const start = await commit(ground, base, ["a.txt", "first\n"]);
+      const rival = await commit(ground, head, ["a.txt", "rival\n"], start);
+      const winner = await commit(ground, base, ["a.txt", "winner\n"]);
+      assert.equal(await branches.advance(base, start, rival), "lost");
+      await branches.read([base]);
+      assert.equal(branches.head(base), winner);
+    },
+  },
+  {
+    name: "a pull request shares the issues' numbers, and follows its branch",
+    async hold(ground) {
+      const { writer, reader } = ground;
+      const issue = await writer.open(draft("An issue"));
+      const { number, head, base, tip } = await propose(ground);
+      const branches = { head, base, fork: false, draft: false };
+      assert.equal(number, issue.number + 1);
+      assert.deepEqual(await reader.pull(number), { ...branches, number, commit: tip, state: "open" });
+      const thread = await reader.thread(number);
+      assert.deepEqual([thread?.kind, thread?.pull], ["pull", { ...branches, merged: false }]);
+      await headReaches(ground, number, await commit(ground, head, ["b.txt", "more\n"]));
+      assert.equal(await reader.pull(issue.number), null);
+    },
+  },
+  {
+    name: "a pull request needs its branch, and no open twin",
+    async hold(ground) {
+      const { writer } = ground;
+      const { number, tip, ...pull } = await propose(ground);
+      await assert.rejects(writer.openPull({ ...pull, head: `${pull.head}-absent` }), RemitError);
+      await assert.rejects(writer.openPull(pull), { code: "pull-exists", details: { pull: number } });
+      await writer.close(number, "not-planned");
+      assert.equal((await writer.pull(number))?.state, "closed");
+      assert.equal((await writer.merge(number, { commit: tip, title: "Merge" })).outcome, "blocked");
+      assert.equal((await writer.openPull(pull)).number, number + 1);
+    },
+  },
+  {
+    name: "a review names its commit, and an author's own is only a comment",
+    async hold(ground) {
+      const { writer, reader } = ground;
+      const { number, tip } = await propose(ground);
+      const own = await writer.review(number, { commit: tip, verdict: "approve", body: "Mine." });
+      const other = await reader.review(number, { commit: tip, verdict: "approve", body: "Good." });
+      assert.deepEqual(
+        [own.verdict, other.verdict],
+        ["comment", other.author === own.author ? "comment" : "approve"],
+      );
+      assert.deepEqual(await writer.reviews(number), [own, other]);
+      assert.deepEqual(await reader.checks(tip), []);
+    },
+  },
+  {
+    name: "a merge takes exactly the commit that it names, once",
+    async hold(ground) {
+      const { writer, reader, repository, branches } = ground;
+      const { number, head, base, tip: reviewed } = await propose(ground);
+      const tip = await commit(ground, head, ["a.txt", "changed again\n"]);
+      await headReaches(ground, number, tip);
+      assert.equal((await reader.merge(number, { commit: reviewed, title: "Merge" })).outcome, "moved");
+
+      const merge = await reader.merge(number, { commit: tip, title: "Merge" });
+      await branches.read([base]);
+      const merged = branches.head(base) ?? "";
+      assert.deepEqual(merge, { outcome: "merged", commit: merged });
+      const blobs = listFiles(repository, merged, ["a.txt"]).map(({ blob }) => blob);
+      assert.deepEqual(
+        [...readBlobs(repository, blobs, MIB).values()].map((it) => it && toText(it)),
+        ["changed again\n"],
+      );
+
+      await branches.remove(head);
+      assert.deepEqual(await writer.merge(number, { commit: tip, title: "Merge" }), merge);
+      const [pull, thread] = [await writer.pull(number), await writer.thread(number)];
+      assert.deepEqual(
+        [pull?.state, pull?.head, thread?.state, thread?.pull?.merged],
+        ["merged", head, "closed", true],
+      );
+    },
+  },
+  {
+    name: "a pull request that conflicts is not merged",
+    async hold(ground) {
+      const { number, base, tip } = await propose(ground);
+      await commit(ground, base, ["a.txt", "changed otherwise\n"]);
+      await soon(ground, async () =>
+        assert.equal(
+          (await ground.reader.merge(number, { commit: tip, title: "Merge" })).outcome,
+          "conflict",
+        ),
+      );
+      assert.equal((await ground.writer.pull(number))?.state, "open");
+    },
+  },
+];
