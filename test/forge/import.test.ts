@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { draft, shelf } from "../../src/steward/live/clause.ts";
 import { makeChannel } from "../rig/channel.ts";
-import { draft, shelf } from "./contract.ts";
 
 const TIME = "2026-02-03T04:05:06Z";
 

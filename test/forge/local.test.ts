@@ -7,8 +7,8 @@ import { DatabaseSync } from "@photostructure/sqlite";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ThreadStore } from "../../src/forge/store.ts";
+import { BY_LABEL, draft, shelf } from "../../src/steward/live/clause.ts";
 import { git, scratch, writeFiles } from "../rig/scratch.ts";
-import { BY_LABEL, describeForgeContract, draft, shelf } from "./contract.ts";
 import { forgeAt, manyThreads } from "./place.ts";
 
 function makePlace() {
@@ -19,14 +19,6 @@ function makePlace() {
     dir,
     file: join(dir, ".git/remit/threads.sqlite"),
     as: (login) => forgeAt(dir, login),
-    commit(branch) {
-      const parent = git(dir, "branch", "--list", branch) ? branch : "main";
-      const commit = git(dir, "commit-tree", "-p", parent, "-m", "Work", "main^{tree}");
-      git(dir, "update-ref", `refs/heads/${branch}`, commit);
-      return commit;
-    },
-    merge: (branch) => git(dir, "merge", "-q", "--no-ff", "-m", "Merge", branch),
-    remove: (branch) => git(dir, "branch", "-D", branch),
   };
 }
 
@@ -35,8 +27,6 @@ function connect(file) {
   onTestFinished(() => database.close());
   return database;
 }
-
-describeForgeContract("local", makePlace);
 
 describe("the local forge", () => {
   test("is shared by worktrees, shows nothing in them, and vouches for no author", async () => {
@@ -48,10 +38,6 @@ describe("the local forge", () => {
     expect(await forge.thread(1)).toEqual(opened);
     expect(git(dir, "status", "--porcelain") + git(other, "status", "--porcelain")).toBe("");
     expect(forge.checksAuthors).toBe(false);
-  });
-
-  test.each(["github", "gitea"])("does not stand in for %s", async (kind) => {
-    await expect(forgeAt(makePlace().dir, "ana", kind)).rejects.toThrow('only forge = "local" is built');
   });
 
   test("never replaces a damaged file, or one from a newer version", async () => {
@@ -80,14 +66,6 @@ describe("the local forge", () => {
     const forge = await makePlace().as("ana");
     expect((await forge.open(draft("🙂".repeat(256)))).number).toBe(1);
     await expect(forge.open(draft("🙂".repeat(257)))).rejects.toThrow("256 characters");
-  });
-
-  test("lets the first closing stand", async () => {
-    const forge = await makePlace().as("ana");
-    await forge.open(draft("T"));
-    await forge.close(1, "not-planned");
-    await forge.close(1, "completed");
-    expect((await forge.thread(1)).closedAs).toBe("not-planned");
   });
 
   test("refuses a pull request that has nothing to merge", async () => {

@@ -3,12 +3,12 @@ import { openForge } from "../../src/forge/open.ts";
 import { LocalBranches } from "../../src/git/local-branches.ts";
 import { Repository } from "../../src/git/repository.ts";
 
-export function forgeAt(directory, login, kind = "local") {
+export function forgeAt(directory, login) {
   const host = { env: { PATH: process.env.PATH }, cwd: directory, now: () => new Date(), notice: () => {} };
   const repository = Repository.find(directory, host);
   const branches = new LocalBranches(repository);
   return openForge(
-    { kind, host, repository, branches, name: "", stateDirectory: join(directory, "state") },
+    { kind: "local", host, repository, branches, name: "", stateDirectory: join(directory, "state") },
     login,
   );
 }

@@ -1,0 +1,4 @@
+import { describeContract } from "../forge/contract.ts";
+import { hostOnGitea } from "../rig/gitea.ts";
+
+describeContract("Gitea", hostOnGitea);

@@ -1,0 +1,171 @@
+import { readFileSync } from "node:fs";
+import { buildClientSchema, executeSync, parse, validate } from "graphql";
+import { urlOf } from "./rest.ts";
+import { Violation } from "./spec.ts";
+
+const PUBLISHED = new URL("../../../node_modules/@octokit/graphql-schema/schema.json", import.meta.url);
+let schema;
+
+const missing = (what) => Object.assign(new Error(`Could not resolve to ${what}.`), { type: "NOT_FOUND" });
+
+/** GraphQL spells a bot without its suffix. */
+const actor = (login) =>
+  login ? { __typename: login.endsWith("[bot]") ? "Bot" : "User", login: login.replace("[bot]", "") } : null;
+
+/** A cursor names the item that a page ended on, so it survives changes to the items before it. */
+function connection(items, show, keyOf = (_, index) => index) {
+  return ({ first, after }) => {
+    if (!(first >= 1 && first <= 100)) throw new Violation("a connection needs first, at most 100");
+    const rest = items.map((item, index) => ({ item, key: keyOf(item, index) }));
+    const due = rest.filter(({ key }) => !after || key > Number(after)).sort((a, b) => a.key - b.key);
+    const page = due.slice(0, first);
+    return {
+      totalCount: items.length,
+      nodes: page.map(({ item }) => show(item)),
+      pageInfo: { hasNextPage: due.length > first, endCursor: page.length ? `${page.at(-1).key}` : null },
+    };
+  };
+}
+
+function ordered(threads, show) {
+  return ({ states, orderBy: { field, direction }, ...paging }) => {
+    const seconds = ({ updatedAt }) => (field === "UPDATED_AT" ? Date.parse(updatedAt) / 1000 : 0);
+    const keyOf = (thread) => (seconds(thread) * 1e6 + thread.number) * (direction === "ASC" ? 1 : -1);
+    return connection(
+      threads().filter((it) => states?.includes(stateOf(it)) ?? true),
+      show,
+      keyOf,
+    )(paging);
+  };
+}
+
+const stateOf = ({ state, pull }) => (pull?.mergeCommit ? "MERGED" : state.toUpperCase());
+
+function post(__typename, { id, body, author, editors, createdAt, updatedAt }) {
+  // The history holds the first version too, once there is a second.
+  const versions = editors.length > 0 ? [author, ...editors].toReversed() : [];
+  return {
+    ...{ __typename, id: `N_${id}`, fullDatabaseId: `${id}`, body, createdAt, updatedAt },
+    author: actor(author),
+    editor: actor(editors.at(-1)),
+    lastEditedAt: editors.length > 0 ? updatedAt : null,
+    userContentEdits: connection(versions, (login) => ({ editor: actor(login) })),
+  };
+}
+
+function discussion(hub, thread) {
+  const { number, title, state, comments } = thread;
+  return {
+    ...{ ...post("Discussion", thread), number, title, closed: state === "closed" },
+    url: urlOf(hub, thread).replace("/issues/", "/discussions/"),
+    comments: connection(comments, (it) => post("DiscussionComment", it)),
+  };
+}
+
+function threadNode(hub, thread) {
+  const { number, title, state, reason, pull } = thread;
+  return {
+    ...{ ...post(pull ? "PullRequest" : "Issue", thread), number, title, url: urlOf(hub, thread) },
+    ...{ closed: state === "closed", state: stateOf(thread), stateReason: reason?.toUpperCase() },
+    labels: connection(thread.labels, (name) => ({ name })),
+    assignees: connection(thread.assignees, actor),
+    comments: connection(thread.comments, (it) => post("IssueComment", it)),
+    timelineItems: connection(thread.renames, (it) => ({
+      __typename: "RenamedTitleEvent",
+      actor: actor(it),
+    })),
+    ...(pull && {
+      ...{ headRefName: pull.head, baseRefName: pull.base, headRefOid: pull.commit },
+      ...{ isCrossRepository: pull.fork, isDraft: pull.draft, merged: pull.mergeCommit !== null },
+      mergeCommit: pull.mergeCommit && { oid: pull.mergeCommit },
+      /** Asking is what starts the test merge. */
+      mergeable() {
+        const known = pull.tested && state === "open";
+        pull.tested = true;
+        return !known
+          ? "UNKNOWN"
+          : hub.origin.mergedTree(pull.base, pull.commit)
+            ? "MERGEABLE"
+            : "CONFLICTING";
+      },
+    }),
+  };
+}
+
+function rootFor(hub, threads, login) {
+  const show = (thread) =>
+    threadNode(hub, thread.pull && threads === hub.threads ? hub.follow(thread) : thread);
+  const where = (wanted) => () => [...threads.values()].filter(wanted);
+  const one =
+    (from, present, wanted = () => true) =>
+    ({ number }) => {
+      if (!from.has(number) || !wanted(from.get(number)))
+        throw missing(`a thread with the number of ${number}`);
+      return present(from.get(number));
+    };
+  const named = (id) => (it) => `N_${it.id}` === id;
+  const discussionOf = (id) => [...hub.discussions.values()].find(named(id));
+  const node = ({ id }) => {
+    const thread = [...threads.values()].find(named(id));
+    if (thread) return show(thread);
+    const posts = [...threads.values(), ...hub.discussions.values()].flatMap((it) => [it, ...it.comments]);
+    const found = posts.find(named(id));
+    return found ? post("IssueComment", found) : missing(`a node with the global id of '${id}'`);
+  };
+  const repository = {
+    id: `R_${hub.id}`,
+    isPrivate: !hub.public,
+    ...Object.fromEntries(
+      Object.entries({ mergeCommit: "merge", squashMerge: "squash", rebaseMerge: "rebase" }).map(
+        ([field, method]) => [`${field}Allowed`, hub.mergeMethods.includes(method)],
+      ),
+    ),
+    issues: ordered(
+      where(({ pull }) => !pull),
+      show,
+    ),
+    pullRequests: ordered(
+      where(({ pull }) => pull),
+      show,
+    ),
+    issueOrPullRequest: one(threads, show),
+    pullRequest: one(threads, show, ({ pull }) => pull),
+    discussionCategories: connection(hub.categories, (name) => ({ id: `C_${name}`, name })),
+    discussions: ordered(
+      () => [...hub.discussions.values()],
+      (it) => discussion(hub, it),
+    ),
+    discussion: one(hub.discussions, (it) => discussion(hub, it)),
+  };
+  return {
+    repository({ owner, name }) {
+      if (`${owner}/${name}` === hub.name && (hub.public || hub.rights[login])) return repository;
+      throw missing(`a Repository with the name '${owner}/${name}'`);
+    },
+    node,
+    nodes: ({ ids }) => ids.map((id) => node({ id })),
+    createDiscussion: ({ input }) => ({
+      discussion: discussion(hub, hub.open(login, input, hub.discussions)),
+    }),
+    addDiscussionComment: ({ input }) => ({
+      comment: post("DiscussionComment", hub.comment(login, discussionOf(input.discussionId), input.body)),
+    }),
+    closeDiscussion: ({ input }) => hub.close(discussionOf(input.discussionId)) ?? {},
+  };
+}
+
+/** Runs a query on GitHub's published schema. A failure comes with HTTP 200, beside whatever data there is. */
+export function answerGraph(hub, threads, login, { query, variables }) {
+  schema ??= buildClientSchema(JSON.parse(readFileSync(PUBLISHED, "utf8")), { assumeValid: true });
+  const document = parse(query);
+  const [mistake] = validate(schema, document);
+  if (mistake) throw new Violation(mistake.message);
+  const rootValue = rootFor(hub, threads, login);
+  const { data, errors } = executeSync({ schema, document, rootValue, variableValues: variables });
+  const unexpected = errors?.find(({ originalError }) => !originalError?.type);
+  if (unexpected) throw new Violation(unexpected.message);
+  return {
+    data,
+    errors: errors?.map(({ originalError: { type }, path, message }) => ({ type, path, message })),
+  };
+}

@@ -1,0 +1,228 @@
+import { invalid, notFound, Refusal, same } from "./hub.ts";
+
+const SITE = "https://github.invalid";
+const REVIEW_STATES = { APPROVE: "APPROVED", REQUEST_CHANGES: "CHANGES_REQUESTED", COMMENT: "COMMENTED" };
+
+export const urlOf = (hub, { number, pull }) => `${SITE}/${hub.name}/${pull ? "pull" : "issues"}/${number}`;
+
+const user = (login) => ({ login, type: login.endsWith("[bot]") ? "Bot" : "User" });
+const labelsOf = (hub, thread) => thread.labels.map((name) => hub.label(name));
+const times = ({ createdAt, updatedAt }) => ({ created_at: createdAt, updated_at: updatedAt });
+
+/** REST shows the first author, whoever has edited it since. */
+function summary(hub, thread) {
+  const { id, number, title, body, state, author, assignees } = thread;
+  return {
+    ...{ id, number, title, state, body: body || null, user: user(author), ...times(thread) },
+    ...{ html_url: urlOf(hub, thread), labels: labelsOf(hub, thread), assignees: assignees.map(user) },
+  };
+}
+
+function issue(hub, thread) {
+  const { comments, reason, pull } = thread;
+  return {
+    ...summary(hub, thread),
+    comments: comments.length,
+    state_reason: reason,
+    pull_request: pull && {},
+  };
+}
+
+function pullRequest(hub, thread) {
+  const { head, base, commit } = thread.pull;
+  return { ...summary(hub, thread), head: { ref: head, sha: commit }, base: { ref: base } };
+}
+
+function comment(hub, { number }, made) {
+  const issues = `${SITE}/api/repos/${hub.name}/issues`;
+  const { id, body, author } = made;
+  const addresses = { url: `${issues}/comments/${id}`, issue_url: `${issues}/${number}` };
+  return { id, node_id: `N_${id}`, body, user: user(author), ...addresses, ...times(made) };
+}
+
+function review({ id, author, body, state, commit }) {
+  return { id, node_id: `N_${id}`, user: user(author), body, state, commit_id: commit };
+}
+
+/** Within one second, the order says nothing about which came first. */
+function sorted(posts, { sort, direction }) {
+  const field = sort === "updated" ? "updatedAt" : "createdAt";
+  const order = (a, b) => (a[field] === b[field] ? (a.id < b.id ? -1 : 1) : a[field] < b[field] ? -1 : 1);
+  return posts.toSorted(direction === "desc" ? (a, b) => order(b, a) : order);
+}
+
+function requireWriter({ hub, login }) {
+  if (!hub.writes(login)) throw new Refusal(403, "Must have push access to the repository.");
+}
+
+function requirePull({ hub, path }) {
+  const thread = hub.thread(path.pull_number);
+  if (!thread.pull) throw notFound();
+  return hub.follow(thread);
+}
+
+function requirePaid(hub) {
+  if (!hub.paid && !hub.public)
+    throw new Refusal(403, "Upgrade to GitHub Pro or make this repository public.");
+}
+
+function changeAssignees({ hub, login, path }, change) {
+  const thread = hub.thread(path.issue_number);
+  if (hub.writes(login)) thread.assignees = change(thread.assignees);
+  hub.touch(thread);
+  return issue(hub, thread);
+}
+
+/** By GitHub's name for each operation. `listed` are the threads as lists show them, and `page` cuts one page. */
+export const OPERATIONS = {
+  "users/get-authenticated"({ login }) {
+    if (login.endsWith("[bot]")) throw new Refusal(403, "Resource not accessible by integration");
+    return user(login);
+  },
+  "repos/get": ({ hub, login }) => ({
+    id: hub.id,
+    full_name: hub.name,
+    private: !hub.public,
+    default_branch: "main",
+    clone_url: `file://${hub.origin.directory}`,
+    permissions: login.endsWith("[bot]")
+      ? undefined
+      : { admin: hub.rights[login] === "admin", push: hub.writes(login), pull: true },
+  }),
+
+  "issues/list-for-repo": ({ hub, listed, query, page }) =>
+    page(
+      sorted(
+        [...listed.values()].filter(({ state }) => [state, "all"].includes(query.state)),
+        query,
+      ),
+    ).map((thread) => issue(hub, thread)),
+  "issues/list-comments-for-repo"({ hub, listed, query, page }) {
+    const all = [...listed.values()].flatMap((thread) => thread.comments.map((it) => ({ ...it, thread })));
+    return page(sorted(all, query)).map((it) => comment(hub, it.thread, it));
+  },
+  "issues/create": ({ hub, login, body }) => issue(hub, hub.open(login, body)),
+  "issues/create-comment"({ hub, login, path, body }) {
+    const thread = hub.thread(path.issue_number);
+    return comment(hub, thread, hub.comment(login, thread, body.body));
+  },
+  "issues/update"(call) {
+    const thread = call.hub.thread(call.path.issue_number);
+    if (thread.author !== call.login) requireWriter(call);
+    if (call.body.state === "closed") call.hub.close(thread, call.body.state_reason);
+    return issue(call.hub, thread);
+  },
+  "issues/add-assignees": (call) =>
+    changeAssignees(call, (held) => [
+      ...new Set([
+        ...held,
+        ...call.body.assignees.filter((it) => call.hub.rights[it] && !it.endsWith("[bot]")),
+      ]),
+    ]),
+  "issues/remove-assignees": (call) =>
+    changeAssignees(call, (held) => held.filter((it) => !call.body.assignees.some(same(it)))),
+
+  "issues/add-labels"(call) {
+    requireWriter(call);
+    const thread = call.hub.thread(call.path.issue_number);
+    call.hub.addLabels(thread, call.body.labels);
+    return labelsOf(call.hub, thread);
+  },
+  "issues/remove-label"(call) {
+    requireWriter(call);
+    const { hub, path } = call;
+    const thread = hub.thread(path.issue_number);
+    if (!thread.labels.some(same(path.name))) throw new Refusal(404, "Label does not exist");
+    thread.labels = thread.labels.filter((name) => !same(name)(path.name));
+    hub.touch(thread);
+    return labelsOf(hub, thread);
+  },
+  "issues/list-labels-for-repo": ({ hub, page }) => page(hub.labels),
+  "issues/create-label"(call) {
+    requireWriter(call);
+    return call.hub.defineLabel(call.body);
+  },
+  "issues/update-label"(call) {
+    requireWriter(call);
+    const label = call.hub.label(call.path.name);
+    if (!label) throw notFound();
+    return Object.assign(label, call.body);
+  },
+
+  "pulls/list": ({ hub, query, page }) =>
+    page(openPulls(hub, query.head.split(":")[1], query.base)).map((thread) => pullRequest(hub, thread)),
+  "pulls/create"({ hub, login, body }) {
+    const { head, base } = body;
+    const commit = hub.origin.head(head);
+    if (!commit || !hub.origin.head(base)) throw new Refusal(422, "Validation Failed", [{ code: "invalid" }]);
+    if (openPulls(hub, head, base).length > 0) throw invalid(`A pull request already exists for ${head}.`);
+    if (hub.origin.holds(base, commit)) throw invalid(`No commits between ${base} and ${head}`);
+    const pull = { head, base, commit, fork: false, draft: false, mergeCommit: null, reviews: [] };
+    return pullRequest(hub, Object.assign(hub.open(login, body), { pull }));
+  },
+  "pulls/update"(call) {
+    const thread = requirePull(call);
+    if (thread.author !== call.login) requireWriter(call);
+    if (call.body.state === "closed") call.hub.close(thread);
+    return pullRequest(call.hub, thread);
+  },
+  "pulls/create-review"(call) {
+    const { hub, login, body } = call;
+    const { pull, author } = requirePull(call);
+    if (author === login && body.event !== "COMMENT")
+      throw new Refusal(422, "Unprocessable Entity", ["Can not approve your own pull request"]);
+    const state = REVIEW_STATES[body.event] ?? "PENDING";
+    pull.reviews.push({ ...hub.post(login, body.body), state, commit: body.commit_id ?? pull.commit });
+    return review(pull.reviews.at(-1));
+  },
+  "pulls/list-reviews": (call) => call.page(requirePull(call).pull.reviews).map(review),
+  "pulls/merge"(call) {
+    requireWriter(call);
+    const { hub, body } = call;
+    const thread = requirePull(call);
+    const { base, commit, reviews } = thread.pull;
+    if (body.sha && body.sha !== commit) throw new Refusal(409, "Head branch was modified.");
+    if (thread.state !== "open" || !hub.origin.mergedTree(base, commit))
+      throw new Refusal(405, "Pull Request is not mergeable");
+    if (!hub.mergeMethods.includes(body.merge_method)) throw new Refusal(405, "That method is not allowed.");
+    if (reviews.filter(({ state }) => state === "APPROVED").length < hub.protections[base]?.approvals)
+      throw new Refusal(405, "An approving review is required.");
+    thread.pull.mergeCommit = hub.origin.merge(base, commit, body.merge_method, body.commit_title);
+    hub.close(thread);
+    return { sha: thread.pull.mergeCommit, merged: true };
+  },
+
+  "checks/list-for-ref": ({ hub, path, page }) => ({ check_runs: page(hub.checkRuns[path.ref] ?? []) }),
+  "repos/get-combined-status-for-ref": ({ hub, path, page }) => ({
+    statuses: page(hub.statuses[path.ref] ?? []),
+  }),
+  "repos/get-branch"({ hub, path: { branch } }) {
+    if (!hub.origin.head(branch)) throw new Refusal(404, "Branch not found");
+    const rules = hub.protections[branch];
+    const enabled = rules?.ruleset === false;
+    const required_status_checks = { contexts: enabled ? rules.checks : [] };
+    return { name: branch, protected: rules !== undefined, protection: { enabled, required_status_checks } };
+  },
+  "repos/get-branch-protection"({ hub, login, path }) {
+    requirePaid(hub);
+    const rules = hub.protections[path.branch];
+    if (hub.rights[login] !== "admin" || rules?.ruleset !== false) throw notFound();
+    return { required_pull_request_reviews: { required_approving_review_count: rules.approvals } };
+  },
+  "repos/get-branch-rules"({ hub, path }) {
+    requirePaid(hub);
+    const { ruleset, approvals, checks } = hub.protections[path.branch] ?? {};
+    if (!ruleset) return [];
+    const required_status_checks = checks.map((context) => ({ context }));
+    return [
+      { type: "deletion" },
+      { type: "pull_request", parameters: { required_approving_review_count: approvals } },
+      { type: "required_status_checks", parameters: { required_status_checks } },
+    ];
+  },
+};
+
+function openPulls(hub, head, base) {
+  const between = [...hub.threads.values()].filter(({ pull }) => pull?.head === head && pull.base === base);
+  return between.filter((thread) => hub.follow(thread).state === "open");
+}
