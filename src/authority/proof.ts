@@ -8,6 +8,7 @@ import { fingerprintAtHand, keyFile, requireKeyOf, sign, signUnattended } from "
 import { fingerprint, signerOf, withoutArmour } from "./sshsig.ts";
 
 const SIGNATURE_LINE = /^Remit-Signature: v1 (\w{1,64}) (\S+)$/;
+const BOT = /^app\/|\[bot\]$/i;
 
 /** All that judging a post depends on. */
 export interface Identity {
@@ -59,7 +60,7 @@ export function judgePost(
   if (!sender && asWritten)
     return judged("claimed", `its sender, "${asWritten.slice(0, 80)}", is no participant`);
   const distinct = identity.manifest.identity === "distinct";
-  const wrongAccount = distinct ? accountFault(identity.manifest, post, sender) : null;
+  const wrongAccount = distinct ? accountFault(identity, post, sender) : null;
   if (wrongAccount) return judged("claimed", wrongAccount);
 
   // Until there is a seal, the manifest's keys are only claims themselves.
@@ -99,7 +100,7 @@ export function signPost(
 
 /** GitHub spells one bot `x[bot]`, `x` and `app/x`. */
 export function sameLogin(a: string, b: string): boolean {
-  const plain = (login: string): string => login.toLowerCase().replace(/^app\/|\[bot\]$/g, "");
+  const plain = (login: string): string => login.toLowerCase().replace(BOT, "");
   return plain(a) === plain(b);
 }
 
@@ -107,8 +108,12 @@ function mustSign({ kind, keys }: Participant): boolean {
   return kind === "agent" && keys.length > 0;
 }
 
-function accountFault(manifest: Manifest, post: Post, sender: Participant | undefined): string | null {
-  const isAuthor = ({ login }: Participant): boolean => login !== null && sameLogin(login, post.author);
+function accountFault(identity: Identity, post: Post, sender: Participant | undefined): string | null {
+  const { manifest, checksAuthors } = identity;
+  // A hosted forge always marks a bot. A person who has taken the bot's name is somebody else.
+  const isPerson = checksAuthors && !BOT.test(post.author);
+  const isAuthor = ({ login }: Participant): boolean =>
+    login !== null && sameLogin(login, post.author) && !(isPerson && BOT.test(login));
   if (!(sender ? [sender] : manifest.participants).some(isAuthor)) {
     return `it was posted by the account ${post.author}, which is not ${sender?.name ?? "a participant"}'s`;
   }

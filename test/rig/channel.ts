@@ -46,30 +46,55 @@ const FILES = {
 };
 
 /**
- * A real repository on the local forge, with Dana (approver), Atlas (steward) and Scout (restricted).
- * `cast` adds participants or manifest keys to theirs; `signs: true` makes and lists a key.
+ * A real repository with Dana (approver), Atlas (steward) and Scout (restricted). `cast` adds participants
+ * or manifest keys to theirs; `signs: true` makes and lists a key. It is on the local forge, unless `hosted`
+ * comes from `hostOnGithub` or `hostOnGitea`: there all use Dana's account, or in distinct mode their own.
  */
-export async function makeChannel({ sealed = true, manifest = {}, cast = {}, files = {}, folder = "" } = {}) {
+export async function makeChannel(options = {}) {
+  const { sealed = true, manifest = {}, cast = {}, files = {}, folder = "", hosted = null } = options;
   const home = scratch();
-  const dir = join(home, "repository");
+  const distinct = hosted && manifest.identity === "distinct";
   const keys = {};
   const participant = Object.keys({ ...CAST, ...cast }).map((id) => {
     const { signs, ...entry } = { ...CAST[id], ...cast[id] };
     if (signs) keys[id] = makeKey(home, id, ...(signs === true ? [] : signs));
-    return { id, ...entry, ...(signs && { keys: [keys[id].public] }) };
+    return { id, ...(distinct && { github: id }), ...entry, ...(signs && { keys: [keys[id].public] }) };
   });
-  const settings = { protocol: "0.1", name: "test", repository: "example/test", timezone: "UTC" };
+  const place = { forge: hosted?.kind ?? "local", repository: hosted?.name ?? "example/test" };
   const toml = stringify({
-    ...{ ...settings, identity: "shared", profile: "governed", forge: "local" },
+    ...{ protocol: "0.1", name: "test", timezone: "UTC", identity: "shared", profile: "governed", ...place },
     ...manifest,
     participant,
   });
 
+  const rig = machineIn(home, { keys, folder, hosted, accountOf: (id) => (distinct && id) || "dana" });
+  mkdirSync(rig.dir);
+  rig.git("init", "-q", "-b", "main");
+  rig.commit({ "channel.toml": toml, ...FILES, ...files }, "dana: start the channel");
+  if (hosted) {
+    rig.git("remote", "add", "origin", hosted.remoteOf("dana"));
+    rig.git("push", "-qu", "origin", "main");
+  }
+  if (sealed) {
+    const approvers = participant.filter(({ roles }) => roles?.includes("approver"));
+    for (const { id } of manifest.approval === "all" ? approvers : approvers.slice(0, 1)) {
+      const { code, stdout } = await rig.as(id)("approve", "--all", "--yes");
+      if (code !== 0 && code !== 3) throw new Error(`the first seal failed: ${stdout}`);
+    }
+  }
+  return rig;
+}
+
+/** One machine's view of a channel: its own home, state and clone. */
+function machineIn(home, channel) {
+  const { keys, folder, hosted, accountOf } = channel;
+  const dir = join(home, "repository");
   const rig = {
     home,
     dir,
     keys,
-    env: isolated(home),
+    hosted,
+    env: { ...isolated(home), ...hosted?.envOf("dana") },
     /** Set it to stop the clock at a time. */
     time: null,
     now: () => (rig.time ? new Date(rig.time) : new Date()),
@@ -83,7 +108,12 @@ export async function makeChannel({ sealed = true, manifest = {}, cast = {}, fil
       rig.git("commit", "-q", "--allow-empty", "-m", subject);
       return rig.git("rev-parse", "HEAD");
     },
-    envOf: (id) => ({ ...rig.env, REMIT_AS: id, ...(keys[id] && { REMIT_KEY: keys[id].file }) }),
+    envOf: (id) => ({
+      ...rig.env,
+      ...hosted?.envOf(accountOf(id)),
+      REMIT_AS: id,
+      ...(keys[id] && { REMIT_KEY: keys[id].file }),
+    }),
     /** `as("atlas")("inbox")` runs a command with --json, and with that participant's key if any. */
     as:
       (id, { env = {}, json = true, ...options } = {}) =>
@@ -99,6 +129,12 @@ export async function makeChannel({ sealed = true, manifest = {}, cast = {}, fil
       (id, options = {}) =>
       (...args) =>
         spawnRemit(["--json", ...args], { cwd: dir, env: rig.envOf(id), ...options }),
+    /** Another machine, with a clone that is made with these flags. */
+    elsewhere(...flags) {
+      const other = machineIn(scratch(), channel);
+      git(other.home, "clone", "-q", ...flags, hosted.remoteOf("dana"), other.dir);
+      return other;
+    },
     open: () => openChannel({ env: rig.env, cwd: dir, now: rig.now, notice: () => {} }, dir),
     /** The forge itself, for writing what Remit would refuse to. */
     async forge(id = "atlas") {
@@ -106,16 +142,5 @@ export async function makeChannel({ sealed = true, manifest = {}, cast = {}, fil
       return channel.forge(channel.manifest.participants.find((entry) => entry.id === id));
     },
   };
-
-  mkdirSync(dir);
-  rig.git("init", "-q", "-b", "main");
-  rig.commit({ "channel.toml": toml, ...FILES, ...files }, "dana: start the channel");
-  if (sealed) {
-    const approvers = participant.filter(({ roles }) => roles?.includes("approver"));
-    for (const { id } of manifest.approval === "all" ? approvers : approvers.slice(0, 1)) {
-      const { code, stdout } = await rig.as(id)("approve", "--all", "--yes");
-      if (code !== 0 && code !== 3) throw new Error(`the first seal failed: ${stdout}`);
-    }
-  }
   return rig;
 }

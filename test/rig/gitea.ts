@@ -21,9 +21,14 @@ export async function hostOnGitea({ public: isPublic = false } = {}) {
     return { status: reply.status, body: json ? JSON.parse(text) : null };
   }
 
-  async function arrange(method, path, body) {
-    const reply = await call("dana", method, path, body);
+  async function arrange(method, path, body = undefined, login = "dana") {
+    const reply = await call(login, method, path, body);
     if (reply.status >= 300) throw new Error(`${method} ${path} gave ${JSON.stringify(reply)}`);
+  }
+
+  async function commentPath(number, index) {
+    const { body } = await call("dana", "GET", `${root}/issues/${number}/comments`);
+    return `${root}/issues/comments/${body.at(index).id}`;
   }
 
   await arrange("POST", "/user/repos", { name: repository, private: !isPublic, default_branch: "main" });
@@ -41,5 +46,11 @@ export async function hostOnGitea({ public: isPublic = false } = {}) {
       arrange("POST", `${root}/branch_protections`, { rule_name: branch, enable_push: false }),
     setStatus: (commit, context, state) => arrange("POST", `${root}/statuses/${commit}`, { context, state }),
     setPublic: (wanted) => arrange("PATCH", root, { private: !wanted }),
+    allowOnlySquash: () =>
+      arrange("PATCH", root, { has_pull_requests: true, allow_merge_commits: false, allow_rebase: false }),
+    editComment: async (login, number, index, body) =>
+      arrange("PATCH", await commentPath(number, index), { body }, login),
+    deleteComment: async (number, index) => arrange("DELETE", await commentPath(number, index)),
+    deleteThread: (number) => arrange("DELETE", `${root}/issues/${number}`),
   };
 }

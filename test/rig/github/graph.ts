@@ -4,7 +4,7 @@ import { urlOf } from "./rest.ts";
 import { Violation } from "./spec.ts";
 
 const PUBLISHED = new URL("../../../node_modules/@octokit/graphql-schema/schema.json", import.meta.url);
-let schema;
+let schema = null;
 
 const missing = (what) => Object.assign(new Error(`Could not resolve to ${what}.`), { type: "NOT_FOUND" });
 

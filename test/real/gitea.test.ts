@@ -1,0 +1,4 @@
+import { describeHosted } from "../hosted/everywhere.ts";
+import { hostOnGitea } from "../rig/gitea.ts";
+
+describeHosted(hostOnGitea);
