@@ -70,7 +70,7 @@ try {
     ...each,
     command: (run: number) => [...REMIT, ...each.args(run)],
   }));
-  process.exitCode = report(measure([...bareNode(scratch), ...scenarios], channel, scratch)) ? 0 : 1;
+  if (!report(measure([...bareNode(scratch), ...scenarios], channel, scratch))) process.exitCode = 1;
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

@@ -16,9 +16,13 @@ const PROSE = [
 ];
 
 /** Threads as `gh issue list --json` prints them, ten minutes apart, and how many wait for Atlas. */
-export function makeThreads(count: number, now: number): { issues: object[]; waiting: number } {
+export function makeThreads(
+  count: number,
+  now: number,
+  isClosed = (number: number, type: string): boolean => number % 7 < 2 && type !== "decision",
+): { issues: Issue[]; waiting: number } {
   const threads = Array.from({ length: count }, (_, index) =>
-    makeThread(index + 1, now - (count - index + 6) * 10 * MINUTE, now),
+    makeThread(index + 1, now - (count - index + 6) * 10 * MINUTE, now, isClosed),
   );
   return {
     issues: threads.map(({ issue }) => issue),
@@ -26,13 +30,20 @@ export function makeThreads(count: number, now: number): { issues: object[]; wai
   };
 }
 
+export type Issue = ReturnType<typeof makeThread>["issue"];
+
 // The divisors share no factor, so that every kind of thread occurs with every other trait.
-function makeThread(number: number, sent: number, now: number) {
+function makeThread(
+  number: number,
+  sent: number,
+  now: number,
+  isClosed: (number: number, type: string) => boolean,
+) {
   const type = pick(TYPES, number);
   const others = AGENTS.slice(1);
   const from = pick(others, number);
   const to = type === "decision" ? "dana" : number % 2 === 0 ? "atlas" : pick(others, number + 1);
-  const closed = number % 7 < 2 && type !== "decision";
+  const closed = isClosed(number, type);
   const { required, needs } = MESSAGE_TYPES[type];
   // Some fall due about now, when only the channel's time zone can tell whether they are overdue.
   const due =

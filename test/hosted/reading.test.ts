@@ -167,7 +167,7 @@ describe("in distinct mode", () => {
     const said = hub.comment(
       "dana",
       hub.thread(number),
-      `From: Dana\nDECIDED ${action.length ? "Approve" : "Yes"}`,
+      `**Dana:** DECIDED: ${action.length ? "Approve" : "Yes"}`,
     );
     if (editor) hub.edit(editor, said, said.body);
     const { code, json } = await room.as("atlas")("answer", "go");
@@ -230,5 +230,5 @@ test("a proposal from a fork is not approved", async () => {
   );
   room.hosted.hub.thread(pull).pull.fork = true;
   const { code, json } = await room.as("dana")("approve", "--pull", pull, "--yes");
-  expect([code > 0, json.error.message]).toEqual([true, expect.stringMatching(/fork|another repository/)]);
+  expect([code, json.error.message]).toEqual([2, expect.stringContaining("a branch of this repository")]);
 });

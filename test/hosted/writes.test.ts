@@ -53,7 +53,7 @@ test("a write is not repeated while the look for it fails", async () => {
   const ana = await clientOf(hosted, "ana");
   await ana.threads();
   hosted.double.fault = ({ write }) => (write ? "after" : { status: 401, text: "{}" });
-  await expect(ana.open(draft("Once"))).rejects.toMatchObject({ exit: 4 });
+  await expect(ana.open(draft("Once"))).rejects.toMatchObject({ code: "forge-refused" });
   expect(hosted.hub.lastNumber).toBe(1);
 });
 
@@ -105,7 +105,7 @@ describe("rate limits", () => {
     const start = Date.now();
     const { code, json } = await room.as("atlas")("inbox");
     expect([code, json.error.code]).toEqual([4, "rate-limited"]);
-    const retryAt = Date.parse(json.error.retryAt);
+    const retryAt = Date.parse(json.retryAt);
     expect(retryAt).toBeGreaterThanOrEqual(start + (seconds - 1) * 1000);
     expect(retryAt).toBeLessThanOrEqual(Date.now() + (seconds + 2) * 1000);
 

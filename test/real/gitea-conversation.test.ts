@@ -39,9 +39,9 @@ test("two clones hold a whole conversation, one through a raw client that cannot
 
   const request = await room.send("atlas", "request", "mira");
   expect((await raw("GET", "/issues?labels=to:mira")).body).toMatchObject([{ number: request }]);
-  await raw("POST", `/issues/${request}/comments`, { body: "From: Mira\nACK" });
+  await raw("POST", `/issues/${request}/comments`, { body: "**Mira:** ACK" });
   expect((await room.look(request)).state).toBe("acknowledged");
-  await raw("POST", `/issues/${request}/comments`, { body: "From: Mira\nDONE All links open." });
+  await raw("POST", `/issues/${request}/comments`, { body: "**Mira:** DONE All links open." });
   expect((await raw("PATCH", `/issues/${request}`, { state: "closed" })).status).toBe(403);
   await room.sweep();
   expect([(await seen(request)).state, (await room.look(request)).state]).toEqual(["closed", "done"]);
@@ -63,7 +63,7 @@ test("a client that may not label still opens a thread, and is told which labels
 
 test("a title that Gitea would cut is refused", async () => {
   const ana = await clientOf(await hostOnGitea(), "ana");
-  await expect(ana.open(draft("語".repeat(200)))).rejects.toMatchObject({ exit: 2 });
+  await expect(ana.open(draft("語".repeat(200)))).rejects.toMatchObject({ code: "too-large" });
   expect(await ana.thread(1)).toBeNull();
 });
 

@@ -50,7 +50,6 @@ describe("emulate, an emulator of GitHub that others wrote", () => {
       assigned: await service.assign(thread, { add: ["dana"] }),
       unassigned: await service.assign(thread, { remove: ["dana"] }),
       closed: await service.close(thread, "not-planned"),
-      newest: await service.newest(),
       absent: await service.createComment(404, "Hello").catch(({ code }) => code),
       labels: (await service.labels()).toSorted((a, b) => a.name.localeCompare(b.name)),
     };

@@ -2,12 +2,14 @@ import * as v from "valibot";
 import type { Closing, Comment, Label, ListChange, Thread, ThreadDraft } from "../forge.ts";
 import { noSuchThread } from "../refusals.ts";
 import { segment, shaped } from "../remote/api.ts";
-import { account, instant, type Service } from "../remote/service.ts";
+import { account, instant } from "../remote/service.ts";
 import { folded } from "../store.ts";
 import type { Client } from "./client.ts";
-import { closingOf } from "./threads.ts";
+import { closingOf, readNumbered } from "./threads.ts";
 
 const GONE = [404, 410];
+/** How many threads a lagging list is taken to lack, at most. */
+const UNLISTED = 25;
 
 const Names = v.pipe(
   v.array(v.object({ name: v.string() })),
@@ -66,7 +68,10 @@ export async function createComment({ api, root }: Client, number: number, body:
   return { id, author: made.user, editors: [], body: made.body, createdAt: made.created_at };
 }
 
-export async function newest({ api, root }: Client): ReturnType<Service["newest"]> {
+async function listNewest({
+  api,
+  root,
+}: Client): Promise<Pick<Thread, "number" | "kind" | "title" | "body">[]> {
   const { body } = await api.read({
     path: `${root}/issues?state=all&sort=created&direction=desc&per_page=100`,
   });
@@ -149,4 +154,15 @@ export async function defineLabels(client: Client, wanted: Label[]): Promise<voi
       body: { color, description },
     });
   }
+}
+
+/** A list may trail a write, so the numbers after its end are asked for one by one. */
+export async function newest(client: Client, first: number): ReturnType<typeof listNewest> {
+  const listed = await listNewest(client);
+  const next = Math.max(first, ...listed.map(({ number }) => number + 1));
+  const { threads } = await readNumbered(
+    client,
+    Array.from({ length: UNLISTED }, (_, step) => next + step),
+  );
+  return [...listed, ...threads];
 }

@@ -35,7 +35,7 @@ export async function connect(host: Host, name: string): Promise<Service> {
     changes: (cursor, known, thorough) => changesSince(client, cursor as Cursor | null, known, thorough),
     closedSince: async (time) => (await readClosedSince(client, time)).threads,
     read: async (number) => (await readNumbered(client, [number])).threads[0] ?? null,
-    newest: () => issues.newest(client),
+    newest: (first) => issues.newest(client, first),
 
     createIssue: (draft) => issues.createIssue(client, draft),
     createComment: (number, body) => issues.createComment(client, number, body),

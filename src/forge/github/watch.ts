@@ -96,10 +96,13 @@ export async function watch(api: Api, root: string, list: List, last: Sighting |
 
   const seen = new Map(last.entries.map(({ key, digest }) => [key, digest]));
   const isNews = ({ key, digest }: Entry): boolean => seen.get(key) !== digest;
-  const reached = Date.parse(last.entries[0]?.stamp ?? "1970") - OVERLAP_MS;
+  const top = Date.parse(last.entries[0]?.stamp ?? "1970");
+  const reached = top - OVERLAP_MS;
+  // Within one second the order says nothing, so a known entry of the last one may stand before a new one.
+  const mayHideNews = (end: Entry): boolean => Date.parse(end.stamp) >= (isNews(end) ? reached : top);
   const entries = [...first];
   let next = nextPage(reply);
-  for (let end = entries.at(-1); next && end && isNews(end) && Date.parse(end.stamp) >= reached; ) {
+  for (let end = entries.at(-1); next && end && mayHideNews(end); ) {
     reply = await api.read(next);
     entries.push(...shaped(v.array(list.entry), reply.body));
     [next, end] = [nextPage(reply), entries.at(-1)];

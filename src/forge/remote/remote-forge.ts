@@ -171,7 +171,7 @@ export class RemoteForge implements Forge {
     await (this.mirror.cold ? this.threads() : this.refusePublic());
     const first = this.mirror.store.nextNumber();
     const thread = await once(create, async () => {
-      const ours = (await this.service.newest()).find(
+      const ours = (await this.service.newest(first)).find(
         (each) =>
           each.number >= first &&
           each.kind === kind &&

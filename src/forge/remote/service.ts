@@ -64,8 +64,8 @@ export interface Service extends Pick<Forge, AsItStands | OnPulls> {
   /** The closed threads that changed after this time. */
   closedSince(time: Date): Promise<Thread[]>;
   read(number: number): Promise<Thread | null>;
-  /** One page of the threads that were opened last, from a list that does not lag. */
-  newest(): Promise<Pick<Thread, "number" | "kind" | "title" | "body">[]>;
+  /** The threads that were opened last, however lists lag. Those before number `first` may be left out. */
+  newest(first: number): Promise<Pick<Thread, "number" | "kind" | "title" | "body">[]>;
   openPullBetween(branches: Pick<PullDraft, "head" | "base">): Promise<number | null>;
 
   createIssue(draft: ThreadDraft): Promise<Thread>;

@@ -32,7 +32,7 @@ function ordered(threads, show) {
     const seconds = ({ updatedAt }) => (field === "UPDATED_AT" ? Date.parse(updatedAt) / 1000 : 0);
     const keyOf = (thread) => (seconds(thread) * 1e6 + thread.number) * (direction === "ASC" ? 1 : -1);
     return connection(
-      threads().filter((it) => states?.includes(stateOf(it)) ?? true),
+      threads().filter((it) => !states?.length || states.includes(stateOf(it))),
       show,
       keyOf,
     )(paging);
