@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import type { Manifest } from "../channel/manifest.ts";
 import type { Forge } from "../forge/forge.ts";
 import { Repository } from "../git/repository.ts";
 import { SlotBranch } from "../git/slots.ts";
@@ -9,7 +8,7 @@ import type { Authority } from "./authority.ts";
 import { ANSWERS_BRANCH, type Channel, STATE_BRANCH } from "./channel.ts";
 import { slotFault } from "./checkpoints.ts";
 import { changePin, movePin } from "./pin.ts";
-import { findPlace, isHosted, type Place } from "./place.ts";
+import { findPlace, isHosted, noOrigin, type Place } from "./place.ts";
 
 /** Finds the channel at or above `start`, verifies what governs it, and pins what it saw. */
 export async function openChannel(host: Host, start: string): Promise<Channel> {
@@ -85,15 +84,6 @@ function slotBranch(place: Place, authority: Authority, name: string): SlotBranc
     seen: (head) =>
       changePin(stateDirectory, (now) => now && { ...now, slots: { ...now.slots, [name]: head } }),
   });
-}
-
-/** A hosted channel's slots are on its remote. This clone's own would pass for "no answer yet". */
-function noOrigin({ forge, repository }: Manifest): Unusable {
-  const advice = `Add ${repository} with: git remote add origin URL`;
-  return new Unusable(
-    "no-origin",
-    `This channel is on ${forge}, and this clone has no remote origin. ${advice}`,
-  );
 }
 
 function checkAndPin(place: Place, authority: Authority, slotBranches: Record<string, SlotBranch>): void {

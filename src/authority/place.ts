@@ -1,10 +1,11 @@
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
+import type { Manifest } from "../channel/manifest.ts";
 import type { Branches } from "../git/branches.ts";
 import { LocalBranches } from "../git/local-branches.ts";
 import type { OriginBranches } from "../git/origin-branches.ts";
 import type { Repository } from "../git/repository.ts";
 import { sha256 } from "../machine/digest.ts";
-import { Unusable } from "../machine/errors.ts";
+import { Refused, Unusable } from "../machine/errors.ts";
 import { type Host, homeOf } from "../machine/host.ts";
 import type { Anchors } from "./chain.ts";
 import { SLOT_BRANCHES } from "./channel.ts";
@@ -38,9 +39,11 @@ export async function findPlace(repository: Repository, start: string): Promise<
   const origin = await findOrigin();
   if (origin && isPinned(origin)) {
     const there = await placeOn(repository, origin, start);
-    if (isHosted(there)) return there;
+    if (isHosted(there)) return warnOfFork(there);
   }
   here ??= await placeOn(repository, local, start);
+  if (!origin && isHosted(here) && here.survey.authority.root !== null && repository.git(["remote"]) !== "")
+    throw noOrigin(here.survey.authority.manifest);
   if (!origin || !isHosted(here)) return requireDefaultBranch(here);
   const there = await placeOn(
     repository,
@@ -49,11 +52,32 @@ export async function findPlace(repository: Repository, start: string): Promise<
     here.survey.branch ?? (await origin.defaultBranch()),
   );
   if (!there.pin) requirePublished(here, there);
-  return there;
+  return warnOfFork(there);
 }
 
 export function isHosted({ survey }: Place): boolean {
   return survey.authority.manifest.forge !== "local";
+}
+
+/** A hosted channel's seals and slots are on its remote. This clone's own copies may be out of date. */
+export function noOrigin({ forge, repository }: Manifest): Unusable {
+  const advice = `Add ${repository} with: git remote add origin URL`;
+  return new Unusable(
+    "no-origin",
+    `This channel is on ${forge}, and this clone has no remote origin. ${advice}`,
+  );
+}
+
+/** Only a warning, since a renamed repository looks the same until its manifest is approved again. */
+function warnOfFork(place: Place): Place {
+  const { repository, branches, survey } = place;
+  const { repository: name } = survey.authority.manifest;
+  const isPath = isAbsolute(branches.address.replace("origin ", ""));
+  if (!isPath && !branches.address.endsWith(`/${name.toLowerCase()}`))
+    repository.host.notice(
+      `warning: origin is not ${name}. If it is a fork, its rules and answers may be out of date.`,
+    );
+  return place;
 }
 
 async function placeOn(
@@ -106,9 +130,16 @@ function requirePublished(here: Place, there: Place): void {
   const unpushed = [here.defaultBranch, ...SLOT_BRANCHES].filter(
     (branch) => here.branches.head(branch) !== null && there.branches.head(branch) === null,
   );
-  const { root } = here.survey.authority;
+  const { root, sequence } = here.survey.authority;
   const theirs = there.survey.authority;
-  const unsealed = root !== null && theirs.root === null && theirs.stopped.length === 0;
+  if (root !== null && theirs.root !== null && root !== theirs.root) {
+    const advice = "If it was replaced on purpose, clone it again.";
+    throw new Refused(
+      "other-root",
+      `origin holds another channel than this clone: its first seal differs. ${advice}`,
+    );
+  }
+  const unsealed = root !== null && theirs.sequence < sequence && theirs.stopped.length === 0;
   const empty = there.branches.head(there.defaultBranch) === null;
   if (unsealed || (unpushed.length > 0 && (empty || unpushed.some((it) => SLOT_BRANCHES.includes(it))))) {
     const branches = [...new Set([here.defaultBranch, ...unpushed])].join(" ");

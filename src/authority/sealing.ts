@@ -2,10 +2,11 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { approversOf } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
+import type { Catalogue } from "../forge/forge.ts";
 import type { Changes } from "../git/commit.ts";
 import { commitToBranch } from "../git/land.ts";
 import { sha256 } from "../machine/digest.ts";
-import { Refused } from "../machine/errors.ts";
+import { NotYet, Refused } from "../machine/errors.ts";
 import { toText, writeWhole } from "../machine/files.ts";
 import { type Approval, readChain } from "./approval.ts";
 import { archiveOf, type SealFile, sealFilesIn } from "./archive.ts";
@@ -24,6 +25,14 @@ export interface Sealing {
   waitingFor: string[];
   pull: number | null;
 }
+
+const SEAL_BRANCHES = "seal/";
+const SEAL_PULLS: Catalogue = {
+  name: "seal-pulls",
+  version: "1",
+  file: ({ state, pull }) =>
+    pull?.head.startsWith(SEAL_BRANCHES) && !pull.fork ? [{ shelf: state, rank: 0 }] : [],
+};
 
 /** Signs exactly the approval's bytes, and commits the seal with the files that it approves. */
 export async function seal(
@@ -94,13 +103,20 @@ export async function byPullRequest(
   commit: string,
   title: string,
 ): Promise<number> {
-  const head = `seal/${commit.slice(0, 12)}`;
+  const forge = await channel.forge(author);
+  const [waiting] = (await forge.threads()).shelf(SEAL_PULLS, "open", 1).numbers;
+  if (waiting !== undefined) {
+    const why = "Merge it first, and run this again: two seals that follow the same one would be rivals.";
+    throw new NotYet("seal-waiting", `An earlier approval waits in pull request #${waiting}. ${why}`, {
+      pull: waiting,
+    });
+  }
+  const head = `${SEAL_BRANCHES}${commit.slice(0, 12)}`;
   if ((await channel.branches.advance(head, null, commit)) !== "moved") {
     throw new Refused("protected", `Neither ${channel.defaultBranch} nor ${head} accepts a push from here.`);
   }
   const body = "This takes effect once it is merged, in any way. Any signatures are in its files.";
-  return (await (await channel.forge(author)).openPull({ title, body, head, base: channel.defaultBranch }))
-    .number;
+  return (await forge.openPull({ title, body, head, base: channel.defaultBranch })).number;
 }
 
 function signedFiles(

@@ -1,4 +1,4 @@
-import { Refused, Unusable } from "../machine/errors.ts";
+import { ForgeFailure, Refused, Unusable } from "../machine/errors.ts";
 
 // Every forge refuses in the same words, and under the same codes.
 
@@ -20,5 +20,13 @@ export function publicAndShared(name: string): Refused {
     "public-shared",
     `${name} is public and identity is "shared", so anyone could write as any participant. ` +
       'Make the repository private, or give each participant an account and approve identity = "distinct".',
+  );
+}
+
+/** A forge then lists only pull requests, which would pass for a channel with no messages. */
+export function issuesOff(): ForgeFailure {
+  return new ForgeFailure(
+    "issues-off",
+    "The repository has issues switched off. Switch them on in its settings.",
   );
 }

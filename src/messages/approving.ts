@@ -26,7 +26,7 @@ export async function approve(
   channel: Channel,
   request: ApprovalRequest,
   confirm: Confirm,
-  afterwards: (sealed: Channel, approver: Participant) => Promise<void> = async () => {},
+  afterwards: (sealed: Channel, approver: Participant, sealing: Sealing) => Promise<void> = async () => {},
 ): Promise<Approved> {
   const approval = prepareApproval(channel, request);
   if (!approval) {
@@ -36,11 +36,11 @@ export async function approve(
   const { approver, signedBy, revisions } = approval;
   if (!signedBy.includes(approver.id)) await confirm(approval);
   const sealing = await seal(channel, approval);
-  if (sealing.state === "sealed") {
-    updateWorkTree(channel, approval, request.edits);
+  if (sealing.state === "sealed") updateWorkTree(channel, approval, request.edits);
+  if (sealing.waitingFor.length === 0 && sealing.state !== "pending") {
     const sealed = await channel.reopen();
     try {
-      await afterwards(sealed, approver);
+      await afterwards(sealed, approver, sealing);
       await sendDueNotices(sealed, approver);
     } catch (error) {
       if (!(error instanceof RemitError)) throw error;
@@ -60,17 +60,22 @@ export async function approvePull(
   confirm: Confirm,
 ): Promise<Approved> {
   const edits = await editsInPull(channel, number);
-  return approve(channel, { as, edits, cosign: "same" }, confirm, async (sealed, approver) => {
-    const messages = await Messages.open(sealed, approver);
-    const decision = await decisionOn(messages, number, [...edits.keys()]);
-    if (decision !== null)
-      await decide(sealed, approver, await findDecision(sealed, String(decision)), { option: 0 });
-    await messages.forge.comment(
-      number,
-      `**${approver.name}:** Its authority files are in seal ${sealed.authority.sequence}.`,
-    );
-    await messages.forge.close(number, "completed");
-  });
+  return approve(
+    channel,
+    { as, edits, cosign: "same" },
+    confirm,
+    async (sealed, approver, { sequence, pull }) => {
+      const messages = await Messages.open(sealed, approver);
+      const decision = await decisionOn(messages, number, [...edits.keys()]);
+      if (decision !== null)
+        await decide(sealed, approver, await findDecision(sealed, String(decision)), { option: 0 });
+      await messages.forge.comment(
+        number,
+        `**${approver.name}:** Its authority files are in seal ${sequence}${pull === null ? "" : `, which waits in #${pull}`}.`,
+      );
+      await messages.forge.close(number, "completed");
+    },
+  );
 }
 
 async function editsInPull(channel: Channel, number: number): Promise<Edits> {

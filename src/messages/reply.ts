@@ -24,6 +24,9 @@ export interface Replied {
   report?: number;
 }
 
+/** Longer than any rate limit lasts. */
+const REPEAT_MS = 2 * 3_600_000;
+
 export async function replyTo(
   channel: Channel,
   speaker: Participant,
@@ -41,7 +44,7 @@ export async function replyTo(
 
   return Messages.change(channel, speaker, async (messages) => {
     const read = await messages.require(number);
-    if (wasCutShort(read, speaker, keyword)) {
+    if (wasCutShort(read, speaker, keyword) || isRepeat(messages, read, speaker, keyword, text)) {
       return { number, state: (await settle(messages, speaker, number)).standing.state };
     }
     refuseOutOfTurn(channel, read, speaker, keyword, text);
@@ -87,6 +90,20 @@ function wasCutShort(read: MessageThread, speaker: Participant, keyword: Keyword
   const { endedBy } = read.standing;
   const repeats = keyword !== null && endedBy?.from === speaker.id && endedBy.keyword === keyword;
   return repeats && closingDue(read) !== null && can(speaker, "issues.close");
+}
+
+/** A hosted forge can fail after it has stored a reply, and the caller is then told to repeat the call. */
+function isRepeat(
+  { forge, channel }: Messages,
+  { remarks, ignored }: MessageThread,
+  speaker: Participant,
+  keyword: Keyword | null,
+  text: string,
+): boolean {
+  const last = remarks.at(-1);
+  if (forge.kind === "local" || last?.from !== speaker.id || ignored.has(last)) return false;
+  const recent = channel.host.now().getTime() - Date.parse(last.createdAt) < REPEAT_MS;
+  return recent && last.keyword === keyword && last.text.trim() === text.trim();
 }
 
 function refuseOutOfTurn(

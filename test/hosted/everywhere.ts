@@ -91,11 +91,33 @@ export function describeHosted(host) {
     const may = async (machine) => (await machine.as("atlas")("may", "email.send")).code;
     expect([code, await may(room)]).toEqual([3, 1]);
 
+    const rival = await room.as("dana")("approve", "--checkpoint", "--yes");
+    expect([rival.code, rival.json]).toMatchObject([3, { pull: json.pull, error: { code: "seal-waiting" } }]);
+
     await mergePull(await clientOf(room.hosted, "ben"), json.pull);
     const other = room.elsewhere("--depth=1");
     expect([await may(room), await may(other)]).toEqual([0, 0]);
     expect(other.git("rev-list", "--merges", "HEAD")).toBe("");
     expect((await other.as("atlas")("audit")).code).toBe(0);
+  });
+
+  test("a proposal is answered and closed when its seal goes by pull request", async () => {
+    const room = await converse({ hosted: await host() });
+    await room.hosted.protect("main");
+    room.write({ "playbooks/mail.md": instruction("PB-MAIL", { allows: ["email.send"] }) });
+    const { pull, decision } = await room.succeed("atlas", "propose", "playbooks/mail.md");
+    expect((await room.as("dana")("approve", "--pull", pull, "--yes")).code).toBe(3);
+    expect([(await room.thread(pull)).state, (await room.look(decision)).state]).toEqual([
+      "closed",
+      "decided",
+    ]);
+  });
+
+  test("a repository with issues switched off is a failure, never an empty inbox", async () => {
+    const room = await converse({ hosted: await host() });
+    await room.send("dana", "request", "atlas");
+    await room.hosted.switchIssuesOff();
+    expect((await room.elsewhere().as("atlas")("inbox")).json.error.code).toBe("issues-off");
   });
 
   test("strangers and impostors are quarantined", async () => {

@@ -122,6 +122,30 @@ test("a sealed channel that origin lacks is not taken for a new one", async () =
   expect(await may(rig, "deploy:staging")).toBe(0);
 });
 
+test("a clone whose remote has another name grants nothing", async () => {
+  const other = (await hostedRoom()).elsewhere("--origin=upstream");
+  expect((await other.as("atlas")("may", "deploy:staging")).json.error.code).toBe("no-origin");
+});
+
+test("a clone that has no pin yet follows origin to neither another channel nor an older seal", async () => {
+  const [room, usurper] = [await hostedRoom(), await hostedRoom()];
+  await approveMail(room);
+  const waiting = room.elsewhere();
+  const refusal = async () => (await waiting.as("atlas")("may", "deploy:staging")).json.error.code;
+  room.hosted.hub.origin.git("update-ref", "refs/heads/main", "main~1");
+  expect(await refusal()).toBe("unpublished");
+  usurper.git("push", "-qf", room.hosted.remoteOf("dana"), "main");
+  expect(await refusal()).toBe("other-root");
+});
+
+test("an origin of another name than the manifest's is warned of", async () => {
+  const room = await hostedRoom();
+  const url = "http://127.0.0.1:9/atlas/channel.git";
+  room.git("config", `url.${room.hosted.remoteOf("dana")}.insteadOf`, url);
+  room.git("remote", "set-url", "origin", url);
+  expect((await room.as("atlas")("may", "deploy:staging")).stderr).toContain("If it is a fork");
+});
+
 test("one repository has one pin, however its address is spelled", () => {
   const spellings = [
     "https://forge.test/Dana/Channel.git",

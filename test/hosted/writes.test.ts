@@ -66,14 +66,36 @@ test("a write's own reply is trusted while the lists lag", async () => {
   expect((await room.as("dana")(...sendArguments("request", "atlas", "Links"))).code).toBe(1);
 });
 
-test("a stored write is found although the lists lag", async () => {
+test.each(["lists", "graph"])("a stored write is found although the %s lag behind", async (part) => {
   const hosted = await hostOnGithub();
   const ana = await clientOf(hosted, "ana");
   await ana.threads();
-  hosted.double.lag("lists");
+  hosted.double.lag(part);
   failWrites(hosted.double, "after");
   expect((await ana.open(draft("Once"))).number).toBe(1);
-  expect(hosted.hub.lastNumber).toBe(1);
+  await ana.comment(1, "Once");
+  expect([hosted.hub.lastNumber, hosted.hub.thread(1).comments.length]).toEqual([1, 1]);
+});
+
+test("a reply that exits 4 after it was stored is safe to repeat", async () => {
+  const room = await converse({ hosted: await hostOnGithub() });
+  const { double, hub } = room.hosted;
+  const number = await room.send("dana", "request", "atlas");
+  double.fault = () => hub.thread(number).comments.length > 0 && { status: 401, text: "{}" };
+  expect((await room.as("atlas")("reply", number, "On it.", "--ack")).code).toBe(4);
+  double.fault = () => null;
+  expect(await room.reply("atlas", number, "On it.", "--ack")).toBe("acknowledged");
+  expect(hub.thread(number).comments).toHaveLength(1);
+});
+
+test("a merge is refused when the head moves at the last moment", async () => {
+  const hosted = await hostOnGithub();
+  const ground = await groundOn(hosted);
+  const reviewed = await commit(ground, "work", ["a", "b"], ground.branches.head("main"));
+  const late = await commit(ground, "late", ["a", "c"], reviewed);
+  const { number } = await ground.writer.openPull({ title: "T", body: "", head: "work", base: "main" });
+  hosted.double.fault = ({ write }) => write && hosted.hub.origin.git("update-ref", "refs/heads/work", late);
+  expect((await ground.reader.merge(number, { commit: reviewed, title: "Merge" })).outcome).toBe("moved");
 });
 
 test("a change that a list shows before GraphQL does is read again", async () => {
@@ -97,7 +119,7 @@ describe("rate limits", () => {
     ["secondary", 120],
     ["unmarked", 60],
     ["graphql", 900],
-  ])("a %s limit exits 4, says until when, and holds every process back", async (kind, seconds) => {
+  ])("a %s limit exits 4, says until when, and holds the next command back", async (kind, seconds) => {
     const room = await converse({ hosted: await hostOnGithub() });
     const { double, hub } = room.hosted;
     hub.skew = 86_400_000;
@@ -110,7 +132,7 @@ describe("rate limits", () => {
     expect(retryAt).toBeLessThanOrEqual(Date.now() + (seconds + 2) * 1000);
 
     double.fault = () => null;
-    expect(await double.count(() => room.spawnAs("atlas")("inbox"))).toEqual([]);
+    expect(await double.count(() => room.as("scout")("inbox"))).toEqual([]);
     room.time = retryAt;
     expect(await room.inbox("atlas")).toEqual([]);
   });

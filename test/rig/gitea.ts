@@ -46,6 +46,7 @@ export async function hostOnGitea({ public: isPublic = false } = {}) {
       arrange("POST", `${root}/branch_protections`, { rule_name: branch, enable_push: false }),
     setStatus: (commit, context, state) => arrange("POST", `${root}/statuses/${commit}`, { context, state }),
     setPublic: (wanted) => arrange("PATCH", root, { private: !wanted }),
+    switchIssuesOff: () => arrange("PATCH", root, { has_issues: false }),
     allowOnlySquash: () =>
       arrange("PATCH", root, { has_pull_requests: true, allow_merge_commits: false, allow_rebase: false }),
     editComment: async (login, number, index, body) =>

@@ -28,6 +28,9 @@ export async function hostOnGithub({ public: isPublic = false, enterprise = fals
     setPublic(wanted) {
       hub.public = wanted;
     },
+    switchIssuesOff() {
+      hub.hasIssues = false;
+    },
     allowOnlySquash() {
       hub.mergeMethods = ["squash"];
     },

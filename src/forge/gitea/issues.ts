@@ -30,7 +30,7 @@ export async function createComment({ api, root }: Client, number: number, body:
 
 export async function newest(client: Client): ReturnType<Service["newest"]> {
   const items = await client.get("/issues?state=all&limit=50", v.array(IssueItem));
-  return items.map((item) => ({ ...item, kind: item.pull_request ? "pull" : "issue" }));
+  return items.map((item) => ({ ...threadOf(item, [], null), kind: item.pull_request ? "pull" : "issue" }));
 }
 
 /** Gitea sets the whole list. Given a login that it cannot assign, it drops the others and answers 500. */

@@ -31,6 +31,7 @@ export async function connect(host: Host, name: string): Promise<Service> {
     closedSince: (time) => closedSince(client, time),
     read: (number) => read(client, number),
     newest: () => issues.newest(client),
+    lastComments: async (number) => (await read(client, number))?.comments ?? [],
 
     createIssue: (draft) => issues.createIssue(client, draft),
     createComment: (number, body) => issues.createComment(client, number, body),

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import type { Comment, PullBranches, Thread } from "../forge.ts";
+import { issuesOff } from "../refusals.ts";
 import { account, type Changes, instant, type Known } from "../remote/service.ts";
 import type { Client } from "./client.ts";
 
@@ -80,7 +81,7 @@ export async function changesSince(
   }
   const asksAnew =
     thorough || threads.some((thread) => JSON.stringify(thread) !== JSON.stringify(known.get(thread.number)));
-  const isPublic = asksAnew ? !(await client.get("", v.object({ private: v.boolean() }))).private : null;
+  const isPublic = asksAnew ? !(await requireIssues(client)).private : null;
   return { threads, gone, cursor: (recent ?? open)?.time, public: isPublic };
 }
 
@@ -93,6 +94,7 @@ export async function closedSince(client: Client, time: Date): Promise<Thread[]>
 
 export async function read(client: Client, number: number): Promise<Thread | null> {
   const item = await client.find("/issues", number, IssueItem);
+  if (!item) await requireIssues(client);
   return item && whole(client, item, null);
 }
 
@@ -124,6 +126,12 @@ export function commentOf({ id, user, body, created_at }: CommentItem): Comment 
 /** `label` keeps a branch's name after it is deleted, which `ref` does not. */
 export function branchesOf({ head, base, draft, merged }: PullItem): PullBranches {
   return { head: head.label, base: base.label, fork: head.repo_id !== base.repo_id, draft, merged };
+}
+
+async function requireIssues(client: Client): Promise<{ private: boolean }> {
+  const repository = await client.get("", v.object({ private: v.boolean(), has_issues: v.boolean() }));
+  if (repository.has_issues) return repository;
+  throw issuesOff();
 }
 
 async function whole(client: Client, item: IssueItem, held: Thread | null): Promise<Thread> {

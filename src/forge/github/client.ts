@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { ForgeFailure } from "../../machine/errors.ts";
+import { issuesOff } from "../refusals.ts";
 import { type Api, type Call, complaintIn, type Reply, shaped } from "../remote/api.ts";
 import { persistently, Unclear } from "../remote/once.ts";
 
@@ -10,6 +11,7 @@ const Result = v.object({
     [],
   ),
 });
+const Asked = v.object({ repository: v.looseObject({ hasIssuesEnabled: v.boolean() }) });
 
 /** One repository, through GitHub's REST and GraphQL interfaces. */
 export class Client {
@@ -37,13 +39,15 @@ export class Client {
   ): Promise<v.InferOutput<Schema>> {
     const [owner, name] = this.name.split("/");
     const query = `query($owner: String!, $name: String!, ${declared}) {
-      repository(owner: $owner, name: $name) { ${fields} } } ${fragments}`;
-    const data = await this.query(v.object({ repository: v.unknown() }), query, {
+      repository(owner: $owner, name: $name) { hasIssuesEnabled ${fields} } } ${fragments}`;
+    const data = await this.query(Asked, query, {
       ...variables,
       owner,
       name,
     });
-    return shaped(schema, data.repository);
+    const { hasIssuesEnabled, ...answer } = data.repository;
+    if (!hasIssuesEnabled) throw issuesOff();
+    return shaped(schema, answer);
   }
 
   async query<Schema extends v.GenericSchema>(

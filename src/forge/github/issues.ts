@@ -10,6 +10,7 @@ import { closingOf, readNumbered } from "./threads.ts";
 const GONE = [404, 410];
 /** How many threads a lagging list is taken to lack, at most. */
 const UNLISTED = 25;
+const NEWEST_FIRST = "sort=created&direction=desc&per_page=100";
 
 const Names = v.pipe(
   v.array(v.object({ name: v.string() })),
@@ -17,6 +18,13 @@ const Names = v.pipe(
 );
 const Assigned = v.object({ assignees: v.nullish(v.array(account), []) });
 const text = v.nullish(v.string(), "");
+const CommentItem = v.object({
+  url: v.string(),
+  issue_url: v.string(),
+  body: text,
+  user: account,
+  created_at: instant,
+});
 
 /** What the replies for a new issue and for a new pull request have in common. */
 export const Opened = v.pipe(
@@ -59,32 +67,41 @@ export async function createComment({ api, root }: Client, number: number, body:
     answers: GONE,
   });
   if (GONE.includes(reply.status)) throw noSuchThread(number);
-  const made = shaped(
-    v.object({ url: v.string(), body: text, user: account, created_at: instant }),
-    reply.body,
-  );
-  // An id has 64 bits, which a JSON number loses. The address has it as text.
-  const id = made.url.split("/").at(-1) ?? "";
-  return { id, author: made.user, editors: [], body: made.body, createdAt: made.created_at };
+  return commentOf(shaped(CommentItem, reply.body));
 }
 
-async function listNewest({
-  api,
-  root,
-}: Client): Promise<Pick<Thread, "number" | "kind" | "title" | "body">[]> {
-  const { body } = await api.read({
-    path: `${root}/issues?state=all&sort=created&direction=desc&per_page=100`,
-  });
-  const Item = v.object({
-    number: v.number(),
-    title: v.string(),
-    body: text,
-    pull_request: v.optional(v.unknown()),
-  });
-  return shaped(v.array(Item), body).map(({ pull_request, ...item }) => ({
-    ...item,
-    kind: pull_request ? "pull" : "issue",
-  }));
+/** An id has 64 bits, which a JSON number loses. The address has it as text. */
+function commentOf({ url, user, body, created_at }: v.InferOutput<typeof CommentItem>): Comment {
+  return { id: url.split("/").at(-1) ?? "", author: user, editors: [], body, createdAt: created_at };
+}
+
+/** A list may trail a write, so the numbers after its end are asked for one by one. */
+export async function newest(client: Client, first: number): Promise<Thread[]> {
+  const { body } = await client.api.read({ path: `${client.root}/issues?state=all&${NEWEST_FIRST}` });
+  const kinds = shaped(v.array(v.object({ pull_request: v.optional(v.unknown()) })), body);
+  const listed = shaped(v.array(Opened), body).map(
+    (thread, index): Thread => ({
+      ...thread,
+      editors: null,
+      kind: kinds[index]?.pull_request ? "pull" : "issue",
+    }),
+  );
+  const next = Math.max(first, ...listed.map(({ number }) => number + 1));
+  const { threads } = await readNumbered(
+    client,
+    Array.from({ length: UNLISTED }, (_, step) => next + step),
+  );
+  return [...listed, ...threads];
+}
+
+/** From both interfaces, since either may trail the other. */
+export async function lastComments(client: Client, number: number): Promise<Comment[]> {
+  const { body } = await client.api.read({ path: `${client.root}/issues/comments?${NEWEST_FIRST}` });
+  const listed = shaped(v.array(CommentItem), body).filter(({ issue_url }) =>
+    issue_url.endsWith(`/${number}`),
+  );
+  const [read] = (await readNumbered(client, [number])).threads;
+  return [...(read?.comments ?? []), ...listed.map((item) => ({ ...commentOf(item), editors: null }))];
 }
 
 /** Each label goes by itself. Setting them all at once would undo what another writer has just done. */
@@ -154,15 +171,4 @@ export async function defineLabels(client: Client, wanted: Label[]): Promise<voi
       body: { color, description },
     });
   }
-}
-
-/** A list may trail a write, so the numbers after its end are asked for one by one. */
-export async function newest(client: Client, first: number): ReturnType<typeof listNewest> {
-  const listed = await listNewest(client);
-  const next = Math.max(first, ...listed.map(({ number }) => number + 1));
-  const { threads } = await readNumbered(
-    client,
-    Array.from({ length: UNLISTED }, (_, step) => next + step),
-  );
-  return [...listed, ...threads];
 }

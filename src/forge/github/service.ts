@@ -36,6 +36,7 @@ export async function connect(host: Host, name: string): Promise<Service> {
     closedSince: async (time) => (await readClosedSince(client, time)).threads,
     read: async (number) => (await readNumbered(client, [number])).threads[0] ?? null,
     newest: (first) => issues.newest(client, first),
+    lastComments: (number) => issues.lastComments(client, number),
 
     createIssue: (draft) => issues.createIssue(client, draft),
     createComment: (number, body) => issues.createComment(client, number, body),

@@ -91,7 +91,7 @@ export class RemoteForge implements Forge {
     const comment = await once(
       () => this.service.createComment(number, body),
       async () =>
-        (await this.thread(number))?.comments.find(
+        (await this.service.lastComments(number)).find(
           (each) => !earlier.has(each.id) && sameText(body, each.body),
         ),
     );
@@ -178,7 +178,7 @@ export class RemoteForge implements Forge {
           sameText(title, each.title) &&
           sameText(body, each.body),
       );
-      return (ours && (await this.service.read(ours.number))) ?? undefined;
+      return ours && ((await this.service.read(ours.number)) ?? ours);
     });
     await this.mirror.amend(thread.number, (held) => held ?? thread);
     return thread;

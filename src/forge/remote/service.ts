@@ -64,8 +64,10 @@ export interface Service extends Pick<Forge, AsItStands | OnPulls> {
   /** The closed threads that changed after this time. */
   closedSince(time: Date): Promise<Thread[]>;
   read(number: number): Promise<Thread | null>;
-  /** The threads that were opened last, however lists lag. Those before number `first` may be left out. */
-  newest(first: number): Promise<Pick<Thread, "number" | "kind" | "title" | "body">[]>;
+  /** The threads that were opened last, however lists lag. Their comments, and those before `first`, may be left out. */
+  newest(first: number): Promise<Thread[]>;
+  /** At least the comments that were made on a thread just now, however reads lag. */
+  lastComments(number: number): Promise<Comment[]>;
   openPullBetween(branches: Pick<PullDraft, "head" | "base">): Promise<number | null>;
 
   createIssue(draft: ThreadDraft): Promise<Thread>;

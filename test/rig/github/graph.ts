@@ -114,6 +114,7 @@ function rootFor(hub, threads, login) {
   };
   const repository = {
     id: `R_${hub.id}`,
+    hasIssuesEnabled: hub.hasIssues,
     isPrivate: !hub.public,
     ...Object.fromEntries(
       Object.entries({ mergeCommit: "merge", squashMerge: "squash", rebaseMerge: "rebase" }).map(

@@ -20,6 +20,7 @@ export class Hub {
   id = 4242;
   name = "dana/channel";
   public = false;
+  hasIssues = true;
   rights = { dana: "admin", ana: "write", ben: "write", atlas: "write", scout: "write", reader: "read" };
   mergeMethods = ["merge", "squash", "rebase"];
   /** A free private repository has no protection. */
