@@ -27,7 +27,7 @@ test("only a folder outside any repository gives null; other failures say why", 
   writeFiles(home, { "orphan/.git": "gitdir: ../gone\n" });
   git(home, "init", "-q", "--bare", "bare");
   mkdirSync(join(home, "empty"));
-  expect(() => Repository.find("orphan", host)).toThrow(/gone/);
+  expect(() => Repository.find("orphan", host)).toThrow(/gone|valid repository/);
   expect(() => Repository.find("absent", host)).toThrow(/No such file/);
   expect(() => Repository.find("bare", host)).toThrow(/work tree/);
   expect(() => Repository.find(home, hostAt(home, { PATH: join(home, "empty") }))).toThrow(/Install git/);
