@@ -94,8 +94,11 @@ test("a merge is refused when the head moves at the last moment", async () => {
   const reviewed = await commit(ground, "work", ["a", "b"], ground.branches.head("main"));
   const late = await commit(ground, "late", ["a", "c"], reviewed);
   const { number } = await ground.writer.openPull({ title: "T", body: "", head: "work", base: "main" });
-  hosted.double.fault = ({ write }) => write && hosted.hub.origin.git("update-ref", "refs/heads/work", late);
+  hosted.double.fault = ({ write }) => {
+    if (write) hosted.hub.origin.git("update-ref", "refs/heads/work", late);
+  };
   expect((await ground.reader.merge(number, { commit: reviewed, title: "Merge" })).outcome).toBe("moved");
+  expect(hosted.hub.origin.holds("main", reviewed)).toBe(false);
 });
 
 test("a change that a list shows before GraphQL does is read again", async () => {
