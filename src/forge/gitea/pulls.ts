@@ -6,6 +6,7 @@ import { conflictWith, methodAmong, settledMerge } from "../merging.ts";
 import { noSuchPull } from "../refusals.ts";
 import { complaintIn, segment, shaped } from "../remote/api.ts";
 import { once } from "../remote/once.ts";
+import { postReview } from "../remote/review.ts";
 import { account } from "../remote/service.ts";
 import type { Client } from "./client.ts";
 import { requireWhole } from "./issues.ts";
@@ -64,17 +65,8 @@ export async function pull(client: Client, number: number): Promise<Pull | null>
   return item && pullOf(item);
 }
 
-export async function createReview(client: Client, number: number, draft: ReviewDraft): Promise<Review> {
-  const { commit, verdict, body } = draft;
-  const reply = await client.api.create({
-    path: `${client.root}/pulls/${number}/reviews`,
-    body: { commit_id: commit, event: EVENTS[verdict], body },
-    answers: verdict === "comment" ? [] : [422],
-  });
-  // That is the answer to an account that judges its own pull request. Any other cause fails again.
-  if (reply.status === 422) return createReview(client, number, { ...draft, verdict: "comment" });
-  const made = shaped(ReviewItem, reply.body);
-  return { ...draft, id: `${made.id}`, author: made.user };
+export function createReview({ api, root }: Client, number: number, draft: ReviewDraft): Promise<Review> {
+  return postReview(api, `${root}/pulls/${number}/reviews`, draft, { events: EVENTS, id: "id" });
 }
 
 export async function reviews(client: Client, number: number): Promise<Review[]> {
