@@ -3,7 +3,18 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import ts from "typescript";
 
-const TOP_DOWN = ["cli", "steward", "messages", "authority", "channel", "forge", "git", "text", "machine"];
+const TOP_DOWN = [
+  "cli",
+  "steward",
+  "loop",
+  "messages",
+  "authority",
+  "channel",
+  "forge",
+  "git",
+  "text",
+  "machine",
+];
 
 const source = process.argv[2] ?? "src";
 const folderOf = (path) => relative(source, path).split(sep)[0];

@@ -48,10 +48,10 @@ function grantFacts(path: string, text: string): string[] {
 }
 
 function manifestFacts(manifest: Manifest): string[] {
-  const { approval, answers, identity, forge, repository, participants } = manifest;
-  const facts = ({ id, kind, roles, tier, login, keys, recoveryKeys }: Participant): string[] => [
+  const { approval, answers, identity, forge, repository, loop, participants } = manifest;
+  const facts = ({ id, kind, roles, loopRoles, tier, login, keys, recoveryKeys }: Participant): string[] => [
     `${id} takes part, as ${tier ? `a ${tier} ${kind}` : `a ${kind}`}`,
-    ...roles.map((role) => `${id} has the role of ${role}`),
+    ...[...roles, ...loopRoles].map((role) => `${id} has the role of ${role}`),
     ...(login ? [`${id} posts from the account ${login}`] : []),
     ...keys.map((key) => `${id} signs with ${fingerprint(key)}`),
     ...recoveryKeys.map((key) => `${id} can replace their keys with ${fingerprint(key)}`),
@@ -62,6 +62,9 @@ function manifestFacts(manifest: Manifest): string[] {
     ...(answers === "account"
       ? ["an approver's account can answer a decision unsigned, but for an action"]
       : []),
+    ...(loop.test ? [`reviewers and mergers run the command: ${loop.test}`] : []),
+    ...(loop.verdicts === "signed" ? ["only a signed verdict approves a pull request"] : []),
+    ...loop.protected.map((glob) => `a change to ${glob} needs an approver's answer`),
     ...participants.flatMap(facts),
   ];
 }

@@ -1,5 +1,7 @@
 import { posix } from "node:path";
 import { type Act, callFault, covers, parseAct } from "../channel/grant.ts";
+import { audienceOf, grantsOf, type LoopRole, roleFileOf } from "../channel/loop-roles.ts";
+import { MANIFEST } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
 import type { Authority, Proof, RuleFile } from "./authority.ts";
 
@@ -14,17 +16,33 @@ export interface Reason {
   decision?: number;
 }
 
+type Grants = RuleFile | (Pick<RuleFile, "path" | "allows" | "denies"> & { version: null; role: LoopRole });
+
 export interface Permission {
   allowed: boolean;
   proof: Proof;
   reasons: Reason[];
 }
 
-/** May this participant do this? Nothing but the authority in force is an input. */
-export function may(authority: Authority, participant: Participant, written: string): Permission {
-  const reasons = reasonsFor(authority, participant, written);
-  const allowed = reasons.some(({ effect }) => effect === "allow");
-  return { allowed, proof: authority.proof, reasons };
+/**
+ * May this participant do this? Nothing but the authority in force is an input. A run has one loop role;
+ * if none is named, it is whichever of the participant's allows the call.
+ */
+export function may(
+  authority: Authority,
+  participant: Participant,
+  written: string,
+  role?: LoopRole,
+): Permission {
+  const roles = role || participant.loopRoles.length === 0 ? [role] : participant.loopRoles;
+  const tried = roles.map((each) => reasonsFor(authority, participant, written, each));
+  const allowing = tried.find((reasons) => reasons.some(({ effect }) => effect === "allow"));
+  const refusals = new Map(tried.flat().map((reason) => [reason.text, reason]));
+  return {
+    allowed: allowing !== undefined,
+    proof: authority.proof,
+    reasons: allowing ?? [...refusals.values()],
+  };
 }
 
 /** Why no rule and no decision can allow this call. */
@@ -36,21 +54,39 @@ export function obstaclesTo(authority: Authority, written: string): Reason[] {
   ].map((text) => ({ effect: "refuse", text }));
 }
 
-export function filesFor(authority: Authority, participant: Participant): RuleFile[] {
-  return authority.files.filter(({ inForce, appliesTo }) => inForce && appliesTo.includes(participant.id));
+export function filesFor(authority: Authority, participant: Participant, role?: LoopRole): RuleFile[] {
+  const names = [participant.id, ...(role ? [audienceOf(role)] : [])];
+  return authority.files.filter(
+    ({ inForce, appliesTo }) => inForce && names.some((it) => appliesTo.includes(it)),
+  );
+}
+
+/** Until a role's file has been approved, the manifest's word for it means what Remit ships. */
+function shippedRole({ files }: Authority, role: LoopRole | undefined): Grants[] {
+  if (!role || files.some(({ path, status }) => path === roleFileOf(role) && status !== "draft")) return [];
+  return [{ path: MANIFEST, version: null, role, ...grantsOf(role) }];
 }
 
 /** A restricted agent is bound by the shared rules, and gains nothing from them. */
-export function gainsFrom(participant: Participant, file: RuleFile): boolean {
+export function gainsFrom(participant: Participant, file: Pick<RuleFile, "path">): boolean {
   return participant.tier !== "restricted" || !file.path.startsWith("shared/");
 }
 
-function reasonsFor(authority: Authority, participant: Participant, written: string): Reason[] {
+function reasonsFor(
+  authority: Authority,
+  participant: Participant,
+  written: string,
+  role: LoopRole | undefined,
+): Reason[] {
   const obstacles = obstaclesTo(authority, written);
   if (obstacles.length > 0) return obstacles;
+  if (role && !participant.loopRoles.includes(role))
+    return [
+      { effect: "refuse", text: `The loop_roles in ${MANIFEST} do not make ${participant.name} a ${role}.` },
+    ];
 
   const call = parseAct(written);
-  const files = filesFor(authority, participant);
+  const files = [...filesFor(authority, participant, role), ...shippedRole(authority, role)];
   const denies = files.flatMap((file) =>
     file.denies.filter((entry) => forbids(parseAct(entry), call)).map((entry) => cite("deny", file, entry)),
   );
@@ -82,9 +118,12 @@ function plainly(path: string): string {
   return posix.normalize(path.replaceAll("\\", "/")).replace(/(?<=.)\/$/, "");
 }
 
-function cite(effect: "allow" | "deny" | "note", file: RuleFile, entry: string): Reason {
+function cite(effect: "allow" | "deny" | "note", file: Grants, entry: string): Reason {
+  const verb = effect === "deny" ? "denies" : "allows";
+  if (file.version === null)
+    return { effect, text: `The built-in role of ${file.role} ${verb} ${entry}.`, file: file.path, entry };
   const approver = file.approvedBy.join(", ");
-  const said = `${file.path}@${file.version}, approved by ${approver}, ${effect === "deny" ? "denies" : "allows"} ${entry}`;
+  const said = `${file.path}@${file.version}, approved by ${approver}, ${verb} ${entry}`;
   const text = effect === "note" ? `${said}, but a restricted agent gains only from a playbook.` : `${said}.`;
   return { effect, text, file: file.path, version: file.version, entry, approver };
 }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseAct } from "../channel/grant.ts";
+import type { LoopRole } from "../channel/loop-roles.ts";
 import type { Participant } from "../channel/participant.ts";
 import { slotPath } from "../git/slots.ts";
 import { sha256 } from "../machine/digest.ts";
@@ -15,6 +16,7 @@ export interface Call {
   participant: Participant;
   action: string;
   thread: number;
+  role?: LoopRole | undefined;
 }
 
 /**
@@ -28,7 +30,7 @@ export async function useApproval(
 ): Promise<Permission> {
   const { participant, action, thread } = call;
   const { authority, host } = channel;
-  const byRules = may(authority, participant, action);
+  const byRules = may(authority, participant, action, call.role);
   if (byRules.allowed) return byRules;
   const denies = byRules.reasons.filter(({ effect }) => effect === "deny");
   const refused = (why: string): Permission => ({
@@ -68,6 +70,10 @@ export async function useApproval(
   };
 }
 
+export function isVoided({ seals }: Authority, answer: Answer): boolean {
+  return seals.findIndex(({ hash }) => hash === answer.seal) < seals.findLastIndex(({ start }) => start);
+}
+
 function approvalFault(
   authority: Authority,
   answer: Answer,
@@ -83,10 +89,7 @@ function approvalFault(
   if (!isDeepStrictEqual(parseAct(answer.action), parseAct(call.action)))
     return `allows only ${answer.action}`;
   if (now.getTime() >= Date.parse(answer.expires)) return `expired at ${answer.expires}`;
-  const { seals } = authority;
-  if (seals.findIndex(({ hash }) => hash === answer.seal) < seals.findLastIndex(({ start }) => start)) {
-    return "was answered before a fresh start, which voided it";
-  }
+  if (isVoided(authority, answer)) return "was answered before a fresh start, which voided it";
   if (denied && !isQuorum(authority.manifest, answer.signers)) {
     return "overrides a deny only when every approver has given the same answer";
   }

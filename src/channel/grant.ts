@@ -42,7 +42,7 @@ export function covers(entry: Act, call: Act): boolean {
  * `*` stops at a slash and `**` does not; `**` with its slash also stands for no folder at all.
  * Tracks every place the pattern could have reached, so no input makes it backtrack.
  */
-function matches(pattern: string, text: string): boolean {
+export function matches(pattern: string, text: string): boolean {
   let reached = [0];
   for (const part of pattern.split(/((?<=^|\/)\*\*\/|\*+)/)) {
     const next = new Set<number>();

@@ -3,12 +3,13 @@ import { printable } from "../text/printable.ts";
 import { isDate } from "../text/time.ts";
 import { type Field, type FrontMatter, linesOf, readFrontMatter } from "./front-matter.ts";
 import { entryFault } from "./grant.ts";
+import { audienceOf, LOOP_ROLES } from "./loop-roles.ts";
 import { approversOf, findParticipant, type Manifest } from "./manifest.ts";
 import { byLine, errorsIn, type Problem } from "./problem.ts";
 import { likelyWord, quoted, suggestion } from "./spelling.ts";
 
 export const RULES = "shared/RULES.md";
-export const INSTRUCTION_FOLDERS = ["shared", "playbooks"];
+export const INSTRUCTION_FOLDERS = ["shared", "playbooks", "roles"];
 export const FILE_LIMIT = MIB;
 
 export interface Instruction {
@@ -127,9 +128,13 @@ export function checkInstruction(instruction: Instruction, manifest: Manifest, t
   };
 
   const everyone = manifest.participants.map((participant) => participant.id);
-  for (const [key, named] of Object.entries({ owner: [owner], applies_to: appliesTo })) {
-    for (const stranger of named.filter((written) => !everyone.includes(written)).slice(0, 20)) {
-      const advice = suggestion(findParticipant(manifest, stranger)?.id ?? stranger, everyone);
+  const audience = [...everyone, ...LOOP_ROLES.map(audienceOf)];
+  for (const [key, named, known] of [
+    ["owner", [owner], everyone],
+    ["applies_to", appliesTo, audience],
+  ] as const) {
+    for (const stranger of named.filter((written) => !known.includes(written)).slice(0, 20)) {
+      const advice = suggestion(findParticipant(manifest, stranger)?.id ?? stranger, known);
       report(key, `${key} names ${quoted(stranger)}, which is not a participant's id.${advice}`);
     }
   }

@@ -36,6 +36,24 @@ export class ManifestTable {
     return undefined;
   }
 
+  count(key: string): number | undefined {
+    const value = this.values[key];
+    if (value === undefined || (typeof value === "number" && Number.isInteger(value) && value > 0))
+      return value;
+    this.error(key, `${key} must be a whole number from 1, without quotes.`);
+    return undefined;
+  }
+
+  /** The table under a key, with a warning for each of its own keys but the known ones. */
+  under(key: string, known: readonly string[], misplaced: readonly string[] = []): ManifestTable {
+    const value = this.values[key] ?? {};
+    if (!isTable(value)) this.error(key, `${key} must be a table, headed [${key}].`);
+    const report: Report = (severity, path, message) => this.report(severity, `${key}.${path}`, message);
+    const table = new ManifestTable(isTable(value) ? value : {}, report);
+    table.expectOnly(known, misplaced);
+    return table;
+  }
+
   list(key: string): string[] {
     const value = this.values[key] ?? [];
     if (Array.isArray(value) && value.every((item) => typeof item === "string")) return value;

@@ -1,6 +1,7 @@
 import type { ForgeKind } from "../forge/forge.ts";
 import { Unusable } from "../machine/errors.ts";
 import { isApprover, isSteward, type Participant } from "./participant.ts";
+import type { LoopTable } from "./read-loop.ts";
 
 export const MANIFEST = "channel.toml";
 
@@ -17,6 +18,7 @@ export interface Manifest {
   answers: "signed" | "account";
   /** `[limits] comments_per_hour`: for one participant on one thread. */
   commentsPerHour: number;
+  loop: LoopTable;
   participants: Participant[];
 }
 

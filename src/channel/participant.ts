@@ -1,3 +1,5 @@
+import type { LoopRole } from "./loop-roles.ts";
+
 export const OPERATIONS = [
   "issues.create",
   "issues.comment",
@@ -16,6 +18,7 @@ export interface Participant {
   name: string;
   kind: "human" | "agent";
   roles: ("approver" | "steward")[];
+  loopRoles: LoopRole[];
   /** Null for a human. */
   tier: Tier | null;
   /** The login on the forge: the manifest's `github` key, on any forge. */

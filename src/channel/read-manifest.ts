@@ -6,6 +6,7 @@ import { MANIFEST, type Manifest } from "./manifest.ts";
 import { isTable, ManifestTable, type Report } from "./manifest-table.ts";
 import { OPERATIONS, type Operation, type Tier } from "./participant.ts";
 import { byLine, describeProblem, errorsIn, type Problem } from "./problem.ts";
+import { readLoop } from "./read-loop.ts";
 import { readParticipants, TIERS } from "./read-participants.ts";
 import { quoted } from "./spelling.ts";
 import { layoutOf, lineOf, type Place } from "./toml-layout.ts";
@@ -68,7 +69,9 @@ export function readManifest(text: string): { manifest: Manifest | null; problem
     profile: table.choice("profile", ["core", "governed", "full"]) ?? "full",
     forge,
     answers,
-    commentsPerHour: readCommentLimit(values.limits ?? {}, report),
+    commentsPerHour:
+      table.under("limits", ["comments_per_hour"], SETTINGS).count("comments_per_hour") ?? COMMENTS_PER_HOUR,
+    loop: readLoop(table, SETTINGS),
     participants: readParticipants(values.participant, { identity, settings: SETTINGS, report }),
   };
   return { manifest: errorsIn(problems).length > 0 ? null : manifest, problems: problems.sort(byLine) };
@@ -126,19 +129,6 @@ export function readOverrides(text: string): Map<string, Override> {
     });
   }
   return overrides;
-}
-
-function readCommentLimit(limits: unknown, report: Report): number {
-  if (!isTable(limits)) {
-    report("error", "limits", "limits must be a table, headed [limits].");
-    return COMMENTS_PER_HOUR;
-  }
-  const table = new ManifestTable(limits, (severity, key, text) => report(severity, `limits.${key}`, text));
-  table.expectOnly(["comments_per_hour"], SETTINGS);
-  const limit = limits.comments_per_hour ?? COMMENTS_PER_HOUR;
-  if (typeof limit === "number" && Number.isInteger(limit) && limit > 0) return limit;
-  table.error("comments_per_hour", "comments_per_hour must be a whole number from 1, without quotes.");
-  return COMMENTS_PER_HOUR;
 }
 
 function parseToml(text: string): { values: Record<string, unknown>; problem?: Problem } {

@@ -1,3 +1,4 @@
+import { LOOP_ROLES } from "./loop-roles.ts";
 import type { Manifest } from "./manifest.ts";
 import { isTable, ManifestTable, type Report } from "./manifest-table.ts";
 import { isApprover, isSteward, OPERATIONS, type Participant } from "./participant.ts";
@@ -80,6 +81,7 @@ function readParticipant(table: ManifestTable, { identity, settings }: Context):
     name: table.text("name", NAME) ?? id.charAt(0).toUpperCase() + id.slice(1),
     kind: kind ?? "agent",
     roles: table.choices("roles", ["approver", "steward"]),
+    loopRoles: table.choices("loop_roles", LOOP_ROLES),
     tier: table.choice("tier", TIERS) ?? null,
     login: table.text("github", LOGIN)?.replace(/^@/, "") ?? null,
     inbox: table.text("inbox") ?? "",

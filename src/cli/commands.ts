@@ -12,6 +12,7 @@ interface CommandModule {
 const SETUP = "Setting up";
 const MESSAGES = "Messages";
 const AGENTS = "Asking what is allowed";
+const LOOP = "The work loop";
 const APPROVERS = "For approvers";
 const STEWARDS = "For stewards and auditors";
 
@@ -36,6 +37,11 @@ export const COMMANDS: CommandModule[] = [
     load: () => import("./commands/ask.ts"),
   },
   { group: AGENTS, names: ["propose"], load: () => import("./commands/propose.ts") },
+  { group: LOOP, names: ["loop"], load: () => import("./commands/loop.ts") },
+  { group: LOOP, names: ["task"], load: () => import("./commands/task.ts") },
+  { group: LOOP, names: ["next"], load: () => import("./commands/next.ts") },
+  { group: LOOP, names: ["claim", "renew", "release"], load: () => import("./commands/claim.ts") },
+  { group: LOOP, names: ["submit", "review", "merge", "janitor"], load: () => import("./commands/pulls.ts") },
   { group: APPROVERS, names: ["decide"], load: () => import("./commands/decide.ts") },
   { group: APPROVERS, names: ["approve"], load: () => import("./commands/approve.ts") },
   { group: APPROVERS, names: ["key"], load: () => import("./commands/key.ts") },

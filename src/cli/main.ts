@@ -36,6 +36,11 @@ function newProgram(terminal: Terminal) {
     .version(version)
     .option("--dir <path>", "the repository or channel (default: found from here)")
     .option("--as <id>", "who acts (default: $REMIT_AS)")
+    .option(
+      "--role <role>",
+      "the one loop role of this run (default: $REMIT_ROLE, or the one that the command needs)",
+    )
+    .option("--run <name>", "tells parallel runs of one participant apart (default: $REMIT_RUN)")
     .option("--json", "print one JSON object and nothing else")
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ writeOut: terminal.out, writeErr: terminal.err, outputError: () => {} })

@@ -1,7 +1,9 @@
 import { resolve } from "node:path";
 import type { Channel } from "../authority/channel.ts";
+import { LOOP_ROLES, type LoopRole } from "../channel/loop-roles.ts";
 import { requireParticipant } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
+import type { Runner } from "../loop/runner.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
 import { MIB, readText, toText } from "../machine/files.ts";
 import type { Host } from "../machine/host.ts";
@@ -11,6 +13,8 @@ import type { Terminal } from "./terminal.ts";
 export interface GlobalOptions {
   dir?: string;
   as?: string;
+  role?: string;
+  run?: string;
   json?: boolean;
 }
 
@@ -42,6 +46,21 @@ export class Session {
   /** Who acts, as written, if anyone was named. */
   get as(): string | undefined {
     return this.options().as ?? (this.host.env.REMIT_AS || undefined);
+  }
+
+  /** The one loop role of this run, if any was named. */
+  get role(): LoopRole | undefined {
+    const written = this.options().role ?? (this.host.env.REMIT_ROLE || undefined);
+    const role = LOOP_ROLES.find((known) => known === written?.trim().toLowerCase());
+    if (role || written === undefined) return role;
+    throw new Unusable("usage", `There is no role "${written}". Choose from: ${LOOP_ROLES.join(", ")}.`);
+  }
+
+  /** Who acts in the work loop. */
+  runner(channel: Channel, participant: Participant = this.actor(channel)): Runner {
+    const run = this.options().run ?? this.host.env.REMIT_RUN ?? "";
+    if (/^[\w.:@/-]{0,100}$/.test(run)) return { participant, run, role: this.role };
+    throw new Unusable("usage", "A run's name is up to 100 letters, digits and marks such as - . _ :");
   }
 
   async channel(): Promise<Channel> {

@@ -9,7 +9,7 @@ import { citedBy, type JudgedMessage, judgeThread } from "./judge.ts";
 import { noticeIn } from "./state.ts";
 
 /** Raise it with any change to how a thread is parsed, judged, screened, folded or filed. */
-const EDITION = 2;
+const EDITION = 3;
 /** Between signing and posting, a sender waits for its turn and the write budget. Clocks differ too. */
 export const POSTING_TIME_MS = 10 * 60_000;
 /** More than any time in milliseconds, so that adding it puts a thread behind all others. */
@@ -19,6 +19,8 @@ export const SHELVES = {
   /** High priority, then oldest. The steward's also has the messages that reach nobody. */
   inbox: (id: string) => `inbox ${id}`,
   quarantined: (id: string) => `quarantined ${id}`,
+  /** Every open message. The card is an `Open`. */
+  open: "open",
   /** Open issues that are not messages at all. */
   others: "others",
   /** Open threads, then closed ones from the most recently commented on. */
@@ -36,6 +38,14 @@ export const SHELVES = {
   notices: (id: string) => `notices ${id}`,
 } as const;
 
+export interface Open {
+  number: number;
+  type: string | null;
+  /** Whose inboxes it is in. Nobody's, once it has ended and only has to be closed. */
+  readers: string[];
+  quarantined: boolean;
+}
+
 export function messageCatalogue(judging: { identity: Identity; sealed: boolean }): Catalogue {
   const { identity, sealed } = judging;
   return {
@@ -43,7 +53,11 @@ export function messageCatalogue(judging: { identity: Identity; sealed: boolean 
     version: sha256(JSON.stringify([EDITION, identity.version, sealed, identity.manifest])),
     file(thread) {
       const judged = judgeThread(judging, thread);
-      if (judged) return judged.quarantine === null ? fileMessage(judged) : fileQuarantined(judged);
+      if (judged)
+        return [
+          ...fileOpen(judged),
+          ...(judged.quarantine === null ? fileMessage(judged) : fileQuarantined(judged)),
+        ];
       return thread.kind === "issue" && thread.state === "open" ? [{ shelf: SHELVES.others, rank: 0 }] : [];
     },
   };
@@ -55,6 +69,13 @@ export function inboxesOf({ manifest, message, standing }: JudgedMessage): strin
 
 export function lastHeard(thread: Thread): number {
   return Date.parse((thread.comments.at(-1) ?? thread).createdAt) || 0;
+}
+
+function fileOpen(judged: JudgedMessage): Filing[] {
+  const { number, state } = judged.thread;
+  const quarantined = judged.quarantine !== null;
+  const card: Open = { number, type: judged.message.type, readers: inboxesOf(judged), quarantined };
+  return state === "open" ? [{ shelf: SHELVES.open, rank: isHigh(judged) ? 0 : 1, card }] : [];
 }
 
 function fileQuarantined({ thread, message, manifest }: JudgedMessage): Filing[] {

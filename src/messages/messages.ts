@@ -4,7 +4,7 @@ import { can, type Participant } from "../channel/participant.ts";
 import type { Cards, Catalogue, Forge, Shelf, Thread, Threads } from "../forge/forge.ts";
 import { Unusable } from "../machine/errors.ts";
 import type { Card } from "./card.ts";
-import { messageCatalogue, POSTING_TIME_MS, SHELVES } from "./catalogue.ts";
+import { messageCatalogue, type Open, POSTING_TIME_MS, SHELVES } from "./catalogue.ts";
 import { type JudgedMessage, judgeThread, standInFor } from "./judge.ts";
 import type { Asked } from "./question.ts";
 import { endAs, type Remark } from "./state.ts";
@@ -27,7 +27,7 @@ export class Messages {
   private constructor(
     readonly channel: Channel,
     readonly forge: Forge,
-    private threads: Threads,
+    public threads: Threads,
   ) {
     this.judging = { identity: identityOf(channel, forge), sealed: channel.authority.proof === "signed" };
     this.catalogue = messageCatalogue(this.judging);
@@ -80,6 +80,10 @@ export class Messages {
 
   inbox(id: string, limit?: number): Cards<Card> {
     return this.threads.cards(this.catalogue, SHELVES.inbox(id), limit);
+  }
+
+  allOpen(): Open[] {
+    return this.threads.cards<Open>(this.catalogue, SHELVES.open).cards;
   }
 
   /** Whether the participant has a version notice to acknowledge. */

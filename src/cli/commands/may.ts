@@ -15,11 +15,12 @@ export function define(program: Program, session: Session): void {
       const participant = session.actor(channel);
       const permission =
         use === undefined
-          ? may(channel.authority, participant, action)
+          ? may(channel.authority, participant, action, session.role)
           : await (await import("../../messages/using.ts")).mayUsing(channel, {
               participant,
               action,
               thread: use,
+              role: session.role,
             });
       const { allowed, proof, reasons } = permission;
       if (proof === "claimed") session.host.notice(describeStanding(channel.authority));

@@ -1,12 +1,14 @@
 import { stewardOf } from "../../channel/manifest.ts";
-import { sweep } from "../../messages/sweep.ts";
+import { sweep } from "../../steward/sweep.ts";
 import type { Program } from "../commands.ts";
 import type { Session } from "../session.ts";
 
 export function define(program: Program, session: Session): void {
   program
     .command("sweep")
-    .description("as the steward: label, close, pass on and commit for those who cannot")
+    .description(
+      "as the steward: label, close, pass on and commit for those who cannot; then the janitor's pass",
+    )
     .action(async () => {
       const channel = await session.channel();
       const { done, problems } = await sweep(

@@ -3,7 +3,16 @@ import type { Repository } from "../../git/repository.ts";
 import { screenLine } from "../../text/screen.ts";
 
 export interface Finding {
-  kind: "stopped" | "unsealed" | "unapproved" | "seal-lost" | "seal-ignored" | "obeyed" | "ledger" | "slot";
+  kind:
+    | "stopped"
+    | "unsealed"
+    | "unapproved"
+    | "seal-lost"
+    | "seal-ignored"
+    | "obeyed"
+    | "ledger"
+    | "slot"
+    | "unreviewed";
   text: string;
   /** From the repository's root, on the branch that the text names. */
   path?: string;

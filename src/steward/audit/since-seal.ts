@@ -9,14 +9,17 @@ import { workflowOf } from "../../channel/workflow.ts";
 import { blobOf, type Difference, differencesBetween, firstParentSteps } from "../../git/history.ts";
 import type { SlotVersion, SlotView } from "../../git/slots.ts";
 import { readBlobs } from "../../git/trees.ts";
+import { loopFiles } from "../../loop/install.ts";
 import { toText } from "../../machine/files.ts";
 import { blame, type Finding, finding } from "./finding.ts";
+import { unreviewedCode } from "./unreviewed.ts";
 
 /** What happened after the newest seal that an approver should see. The next seal draws a line under it. */
 export function sinceSeal(channel: Channel, head: string, statement: Statement): Finding[] {
   const since = statement.commit && channel.repository.resolve(statement.commit);
   return [
     ...changedObeyedFiles(channel, head, since),
+    ...unreviewedCode(channel, head, since),
     ...rewrittenLedgers(channel, head, since),
     ...forgedAnswers(channel, statement),
     ...freedUses(channel, statement),
@@ -24,7 +27,7 @@ export function sinceSeal(channel: Channel, head: string, statement: Statement):
 }
 
 function changedObeyedFiles(channel: Channel, head: string, since: string | null): Finding[] {
-  const generated = generatedFiles(channel.manifest, channel.folder);
+  const generated = new Map([...generatedFiles(channel.manifest, channel.folder), ...loopFiles(channel)]);
   const workflow = workflowOf(channel.manifest, channel.authority.root ?? "", channel.defaultBranch);
   generated.set(workflow.path, workflow.content);
   const isAsGenerated = (difference: Difference): boolean => {

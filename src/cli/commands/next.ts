@@ -1,0 +1,38 @@
+import { next, promptFor } from "../../steward/next.ts";
+import type { Program } from "../commands.ts";
+import { wholeNumber } from "../numbers.ts";
+import type { Session } from "../session.ts";
+
+export function define(program: Program, session: Session): void {
+  program
+    .command("next")
+    .description(
+      "say who acts next on every open item, and print a prompt for the first that --as and --role can take",
+    )
+    .option("--limit <count>", "how many of each list to show; 0 for all", wholeNumber, 50)
+    .action(async ({ limit }) => {
+      const channel = await session.channel();
+      const all = await next(channel);
+      const role = session.role === "orchestrator" ? undefined : session.role;
+      const id = session.as && session.role !== "orchestrator" ? session.actor(channel).id : undefined;
+      const first = all.actions.find((it) => (!role || it.role === role) && (!id || it.who.includes(id)));
+      const prompt = first ? promptFor(channel, first, id ?? first.who[0] ?? "") : null;
+      const [actions, waiting] = [
+        all.actions.slice(0, limit || undefined),
+        all.waiting.slice(0, limit || undefined),
+      ];
+      const totals = { actions: all.actions.length, waiting: all.waiting.length };
+      session.present({
+        json: { actions, waiting, total: totals.actions + totals.waiting, totals, prompt },
+        text: [
+          `Due (${totals.actions})`,
+          ...actions.map(
+            ({ role, number, why }) => `  ${role.padEnd(10)}${number === null ? "" : `#${number}: `}${why}`,
+          ),
+          `Waiting (${totals.waiting})`,
+          ...waiting.map(({ number, on, why }) => `  #${number} on ${on}: ${why}`),
+          ...(prompt ? ["", "A prompt for a fresh agent:", "", prompt] : []),
+        ],
+      });
+    });
+}

@@ -1,0 +1,78 @@
+import { InvalidArgumentError } from "@commander-js/extra-typings";
+import { openDesk } from "../../loop/board.ts";
+import { listTasks } from "../../loop/task-rules.ts";
+import { screenLine } from "../../text/screen.ts";
+import type { Program } from "../commands.ts";
+import { threadNumber, wholeNumber } from "../numbers.ts";
+import type { Session } from "../session.ts";
+
+export function define(program: Program, session: Session): void {
+  const task = program.command("task").description("file, list and admit tasks");
+  task
+    .command("add")
+    .description("file a task")
+    .argument("<title>", "what is to be done")
+    .option("--body <text>", "the details, or - for standard input")
+    .option("--done-when <text>", "what a reviewer will check")
+    .option("--prio <0-9>", "0 goes first (default: after all that have one)", priority)
+    .option("--blocked-by <number>", "a thread that must close first; repeat it for more", blockers)
+    .option("--paths <glob...>", "what its claim reserves")
+    .action(async (title, { body, ...draft }) => {
+      const { addTask } = await import("../../loop/tasks.ts");
+      const text = body === "-" ? await session.read(body) : body;
+      const channel = await session.channel();
+      const added = await addTask(channel, session.runner(channel), { ...draft, title, body: text });
+      session.present({
+        json: added,
+        text: `${added.repeated ? "It is open already" : "Filed"} as #${added.number}.`,
+      });
+    });
+
+  task
+    .command("list")
+    .description("list the open tasks, in the order in which they are handed out")
+    .option("--ready", "only those that can be claimed now")
+    .option("--limit <count>", "how many to list; 0 for all", wholeNumber, 50)
+    .action(async ({ ready, limit }) => {
+      const channel = await session.channel();
+      const { board } = await openDesk(channel, await channel.forge());
+      const all = listTasks(board).filter((each) => !ready || each.ready);
+      const tasks = all
+        .slice(0, limit || undefined)
+        .map((each) => ({ ...each, title: screenLine(each.title).text }));
+      const lines = tasks.map(
+        ({ number, prio, title, why }) =>
+          `#${number}${prio === null ? "" : ` p${prio}`} ${title}${why ? ` (${why})` : ""}`,
+      );
+      session.present({
+        json: { tasks, total: all.length },
+        text: [...lines, `${tasks.length} of ${all.length} shown.`],
+      });
+    });
+
+  task
+    .command("admit")
+    .description("as an approver: let agents claim a stranger's issue, as it now reads")
+    .argument("<number>", "the issue", threadNumber)
+    .option("--yes", "sign without asking")
+    .action(async (number, { yes }) => {
+      const { admitTask } = await import("../../loop/tasks.ts");
+      const channel = await session.channel();
+      const signed = await admitTask(channel, session.actor(channel), number, (shown) =>
+        session.confirm(shown, "Admit it?", yes),
+      );
+      session.present({
+        json: { number, admitted: true },
+        text: signed ? `#${number} is admitted, until its text changes.` : `#${number} needs no admitting.`,
+      });
+    });
+}
+
+function priority(written: string): number {
+  if (/^p?\d$/i.test(written)) return Number(written.at(-1));
+  throw new InvalidArgumentError("Give a digit from 0 to 9.");
+}
+
+function blockers(written: string, earlier: number[] = []): number[] {
+  return [...earlier, ...written.split(",").map((each) => threadNumber(each.trim()))];
+}

@@ -1,0 +1,105 @@
+import type { Channel } from "../authority/channel.ts";
+import { findParticipant, type Manifest } from "../channel/manifest.ts";
+import type { Catalogue, Forge, Threads } from "../forge/forge.ts";
+import { loginOf, SHELVES, type Task, taskCatalogue } from "./catalogue.ts";
+import { historyOf, type Lease, leasesIn } from "./leases.ts";
+import { type Matter, sanctionOf } from "./sanctions.ts";
+import { type Settings, settingsOf } from "./settings.ts";
+
+/** Past this, a number above all that the mirror holds is taken not to exist. */
+const LOOKUPS = 25;
+
+/** The backlog at one moment: all that the rules for tasks depend on. */
+export interface Board {
+  now: string;
+  manifest: Manifest;
+  settings: Settings;
+  /** Open ones, in the order in which they are handed out. */
+  tasks: Task[];
+  pulls: number[];
+  /** Every open thread, and the highest number of any. */
+  open: Set<number>;
+  highest: number;
+  leases: Map<number, Lease>;
+  /** How the pull requests of submitted claims have ended. */
+  ended: Map<number, "merged" | "closed">;
+  /** Strangers' tasks that an approver has admitted as they stand. */
+  admitted: Set<number>;
+  /** Tasks whose assignee or label was put there for a claim, and says nothing of its own. */
+  mirrored: Set<number>;
+}
+
+/** A board, and where it was read from. */
+export interface Desk {
+  channel: Channel;
+  forge: Forge;
+  threads: Threads;
+  catalogue: Catalogue;
+  board: Board;
+}
+
+export function admissionOf({ number, stranger = "" }: Task): Matter {
+  return { id: `admit-${number}-${stranger.slice(0, 12)}`, action: `task.admit:${number}@${stranger}` };
+}
+
+/** `known` spares a second refresh to a caller that has just made one. */
+export async function openDesk(channel: Channel, forge: Forge, known?: Threads): Promise<Desk> {
+  const { manifest, host } = channel;
+  const settings = settingsOf(channel);
+  const catalogue = taskCatalogue(manifest, settings);
+  const threads = known ?? (await forge.threads());
+  const view = channel.state.view();
+  const leases = leasesIn(view);
+  const shelf = (name: string, limit?: number): number[] => threads.shelf(catalogue, name, limit).numbers;
+  const cards = (): Task[] => threads.cards<Task>(catalogue, SHELVES.tasks).cards;
+  let tasks = cards();
+
+  // A cold mirror lacks closed threads, and a slot may be newer than the last refresh.
+  const [top = 0] = shelf(SHELVES.all, 1);
+  const cited = [...leases.keys(), ...tasks.flatMap(({ blockedBy = [] }) => blockedBy)];
+  const unseen = [...new Set(cited.filter((number) => number > top))].sort((a, b) => a - b).slice(0, LOOKUPS);
+  for (const number of unseen) await forge.thread(number);
+  const ended: Board["ended"] = new Map();
+  for (const { pull } of leases.values()) {
+    if (pull === null) continue;
+    const thread = threads.get(pull) ?? (await forge.thread(pull));
+    if (thread?.state !== "open") ended.set(pull, thread?.pull?.merged ? "merged" : "closed");
+  }
+  if (unseen.length > 0) tasks = cards();
+
+  const isMirrored = ({ number, marked }: Task): boolean => {
+    const holders = marked
+      ? historyOf(view, number).flatMap((it) => findParticipant(manifest, it.holder) ?? [])
+      : [];
+    const logins = holders.map((holder) => loginOf(manifest, holder)?.toLowerCase());
+    return (
+      holders.length > 0 && (marked?.assignees ?? []).every((login) => logins.includes(login.toLowerCase()))
+    );
+  };
+  const isAdmitted = (task: Task): boolean =>
+    task.stranger !== undefined && sanctionOf(channel, admissionOf(task)) === "approved";
+  const numbersOf = (some: Task[]): number[] => some.map(({ number }) => number);
+  const board: Board = {
+    ...{ now: host.now().toISOString(), manifest, settings, tasks, leases, ended },
+    pulls: shelf(SHELVES.pulls),
+    open: new Set([...numbersOf(tasks), ...shelf(SHELVES.others)]),
+    highest: shelf(SHELVES.all, 1)[0] ?? 0,
+    admitted: new Set(numbersOf(tasks.filter(isAdmitted))),
+    mirrored: new Set(numbersOf(tasks.filter(isMirrored))),
+  };
+  return { channel, forge, threads, catalogue, board };
+}
+
+/** A thread that is newer than the board, or not there at all, has not been seen to close. */
+export function isOpen({ open, highest }: Board, number: number): boolean {
+  return open.has(number) || number > highest;
+}
+
+export function isLive(board: Board, { number, pull, expires }: Lease): boolean {
+  return isOpen(board, number) && (pull === null ? board.now < expires : board.ended.get(pull) !== "closed");
+}
+
+export function liveLease(board: Board, number: number): Lease | null {
+  const lease = board.leases.get(number);
+  return lease && isLive(board, lease) ? lease : null;
+}

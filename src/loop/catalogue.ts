@@ -1,0 +1,103 @@
+import { sameLogin } from "../authority/proof.ts";
+import type { Manifest } from "../channel/manifest.ts";
+import { looksLikeMessage } from "../channel/message/parse.ts";
+import type { Participant } from "../channel/participant.ts";
+import type { Catalogue, Filing, Thread } from "../forge/forge.ts";
+import { sha256 } from "../machine/digest.ts";
+import type { Settings } from "./settings.ts";
+import { blockersIn, pathsIn } from "./task-text.ts";
+
+/** Raise it with any change to how a task is read or filed. */
+const EDITION = 1;
+const UNRANKED = 10;
+const COMMAND = /\b(CLAIM|RELEASE|REVIEW)\b/;
+
+export const SHELVES = {
+  /** Open tasks, in the order in which they are handed out. The card is a `Task`. */
+  tasks: "tasks",
+  pulls: "pulls",
+  /** Open threads that are no tasks. */
+  others: "others",
+  /** Every thread, from the highest number. */
+  all: "all",
+  /** Open tasks and pull requests that may have a command among their comments. */
+  commanded: "commanded",
+} as const;
+
+/** What planning needs of an open task. Thousands are read at once, so what is empty is left out. */
+export interface Task {
+  number: number;
+  title: string;
+  prio?: number;
+  /** The label that holds it back. */
+  hold?: string;
+  /** It has the label of a claim, or an assignee. */
+  marked?: { assignees: string[] };
+  blockedBy?: number[];
+  paths?: string[];
+  /** The digest of its text, if no participant wrote it. */
+  stranger?: string;
+}
+
+export function taskCatalogue(manifest: Manifest, { labels }: Settings): Catalogue {
+  const accounts = manifest.participants.map(({ id, login }) => [id, login]);
+  return {
+    name: "tasks",
+    version: sha256(JSON.stringify([EDITION, manifest.forge, accounts, labels])),
+    file(thread) {
+      const filings: Filing[] = [{ shelf: SHELVES.all, rank: -thread.number }];
+      if (thread.state === "closed") return filings;
+      const task = isTask(thread) ? taskOf(manifest, labels, thread) : null;
+      const isPull = thread.kind === "pull";
+      const commanded = (task || isPull) && thread.comments.some(({ body }) => COMMAND.test(body));
+      return [
+        ...filings,
+        task
+          ? { shelf: SHELVES.tasks, rank: task.prio ?? UNRANKED, card: task }
+          : { shelf: SHELVES.others, rank: 0 },
+        ...(isPull ? [{ shelf: SHELVES.pulls, rank: 0 }] : []),
+        ...(commanded ? [{ shelf: SHELVES.commanded, rank: 0 }] : []),
+      ];
+    },
+  };
+}
+
+export function isTask(thread: Thread): boolean {
+  return thread.kind === "issue" && !looksLikeMessage(thread);
+}
+
+export function hasLabel({ labels }: Thread, name: string): boolean {
+  return labels.some((label) => label.toLowerCase() === name.toLowerCase());
+}
+
+export function holdOn(thread: Thread, { human, blocked, deferred }: Settings["labels"]): string | undefined {
+  return [human, deferred, blocked].find((name) => hasLabel(thread, name));
+}
+
+/** Null on a hosted forge, for a participant whose account the manifest does not name. */
+export function loginOf({ forge }: Manifest, { id, login }: Participant): string | null {
+  return login ?? (forge === "local" ? id : null);
+}
+
+export function ownersOf(manifest: Manifest, account: string): Participant[] {
+  return manifest.participants.filter((each) => sameLogin(loginOf(manifest, each) ?? "", account));
+}
+
+export function taskOf(manifest: Manifest, labels: Settings["labels"], thread: Thread): Task {
+  const { number, title, body, author, assignees } = thread;
+  const ranks = thread.labels.flatMap((label) => /^prio:p(\d)$/i.exec(label)?.[1] ?? []).map(Number);
+  const [hold, blockedBy, paths] = [holdOn(thread, labels), blockersIn(body), pathsIn(body)];
+  // A manifest that names no account leaves it to the repository's access list, which is then private.
+  const isStranger =
+    manifest.participants.some(({ login }) => login) && ownersOf(manifest, author).length === 0;
+  return {
+    number,
+    title,
+    ...(ranks.length > 0 && { prio: Math.min(...ranks) }),
+    ...(hold && { hold }),
+    ...((assignees.length > 0 || hasLabel(thread, labels.claimed)) && { marked: { assignees } }),
+    ...(blockedBy.length > 0 && { blockedBy }),
+    ...(paths.length > 0 && { paths }),
+    ...(isStranger && { stranger: sha256(JSON.stringify([title, body])) }),
+  };
+}

@@ -1,0 +1,197 @@
+import { screenLine } from "../text/screen.ts";
+import { type Board, liveLease } from "./board.ts";
+import type { Dossier } from "./dossier.ts";
+import { describeLease, isOnTask, type Lease } from "./leases.ts";
+import { holdersOf, janitorsOf, type Turn, threadList, turnFor } from "./turn.ts";
+import { describeVerdict, type Standing } from "./verdicts.ts";
+
+export type Condition =
+  | "open"
+  | "hold"
+  | "issue"
+  | "claim"
+  | "escalation"
+  | "red"
+  | "approval"
+  | "conflict"
+  | "checks"
+  | "protected"
+  | "forge";
+
+export interface Fault {
+  condition: Condition;
+  text: string;
+}
+
+export function reviewersOf({ manifest }: Board, { authors }: Dossier): string[] {
+  return holdersOf(manifest, "reviewer").filter((id) => !authors.includes(id));
+}
+
+export function atHead({ verdicts, commit }: Dossier): Standing[] {
+  return verdicts.filter((verdict) => verdict.commit === commit);
+}
+
+/** A reviewer's lease is on one commit, and ends with it. */
+export function leaseOn(board: Board, { number, commit }: Dossier): Lease | null {
+  const lease = liveLease(board, number);
+  return lease?.role === "fixer" || lease?.commit === commit ? lease : null;
+}
+
+/** A new head does not outrun it. */
+export function pendingEscalation({ verdicts }: Dossier): Standing | undefined {
+  return verdicts.find(({ escalation }) => escalation?.sanction === "unanswered");
+}
+
+/** Each reviewer's last word at this head counts. */
+export function approvalsOf(board: Board, pull: Dossier): Standing[] {
+  const last = new Map(atHead(pull).map((verdict) => [verdict.by, verdict]));
+  const proved = ({ proof }: Standing): boolean =>
+    proof === "signed" || board.manifest.loop.verdicts !== "signed";
+  return reviewersOf(board, pull)
+    .flatMap((id) => last.get(id) ?? [])
+    .filter((it) => it.approves && proved(it));
+}
+
+/** Every condition that fails, but for the test command, which has to be run. */
+export function gateFaults(board: Board, pull: Dossier): Fault[] {
+  const { commit, hold, conflict, target, checks } = pull;
+  const pending = pendingEscalation(pull);
+  const red = atHead(pull).find(({ blocks }) => blocks);
+  const unpassed = (checks ?? []).filter(({ state }) => state !== "passed");
+  const found: Record<Exclude<Condition, "forge">, string | null | false | undefined> = {
+    open: shapeFault(pull),
+    hold: hold && `it or its task has the label ${hold}`,
+    issue: issueFault(board, pull),
+    claim: claimFault(board, pull),
+    escalation:
+      pending && `${pending.overstep ? "an overstep" : "a third red"} waits for an approver's answer`,
+    red: red && `a red stands: ${describeVerdict(red)}`,
+    approval:
+      approvalsOf(board, pull).length === 0 &&
+      `no independent review approves ${commit.slice(0, 12)}${whyNot(board, pull)}`,
+    conflict: conflict && `it conflicts with ${target.branch}`,
+    checks:
+      unpassed.length > 0 &&
+      `checks have not passed: ${unpassed.map(({ name, state }) => `${name} (${state})`).join(", ")}`,
+    protected: protectedFault(pull),
+  };
+  return (Object.entries(found) as [Condition, unknown][]).flatMap(([condition, text]) =>
+    typeof text === "string" ? [{ condition, text: screenLine(text).text }] : [],
+  );
+}
+
+/** `isAsked` says whether an open decision has this matter. */
+export function pullTurn(board: Board, pull: Dossier, isAsked: (id: string) => boolean): Turn {
+  const { manifest } = board;
+  const { number, closes, setback, permission } = pull;
+  const faults = new Map(gateFaults(board, pull).map(({ condition, text }) => [condition, text]));
+  const first = (...conditions: Condition[]): string | undefined =>
+    conditions.flatMap((it) => faults.get(it) ?? [])[0];
+  const wait = (on: string, why: string): Turn => ({ number, on, why });
+  const claim = closes.task === null ? null : liveLease(board, closes.task);
+
+  if (pull.draft) return wait(claim?.holder ?? "approver", "it is a draft");
+  const stuck = first("open", "hold", "issue");
+  if (stuck) return wait("approver", stuck);
+  const unclaimed = first("claim");
+  if (unclaimed) return wait(claim ? "approver" : `#${closes.task}`, unclaimed);
+  if (claim?.pull !== number)
+    return turnFor(
+      "janitor",
+      janitorsOf(manifest),
+      number,
+      "it was opened by hand, and its claim has yet to record it",
+    );
+  const pending = pendingEscalation(pull)?.escalation;
+  if (pending) {
+    const why = first("escalation") ?? "";
+    return isAsked(pending.id)
+      ? wait("approver", why)
+      : turnFor("janitor", janitorsOf(manifest), number, `${why}, and has yet to be asked`);
+  }
+  const lease = leaseOn(board, pull);
+  if (lease) return wait(lease.holder, `${describeLease(lease)}, as ${lease.role}`);
+
+  const mend = mendingDue(board, pull);
+  const fixers = holdersOf(manifest, "fixer");
+  if (mend)
+    return fixers.length > 0
+      ? turnFor("fixer", fixers, number, mend)
+      : turnFor("worker", [claim.holder], number, mend);
+  const unreviewed = first("approval");
+  if (unreviewed) return turnFor("reviewer", reviewersOf(board, pull), number, unreviewed);
+  const unchecked = first("checks");
+  if (unchecked) return wait("checks", unchecked);
+  const guarded = first("protected");
+  if (guarded && isAsked(permission.id)) return wait("approver", guarded);
+  if (setback) return wait("approver", setback.why);
+  return turnFor(
+    "merger",
+    holdersOf(manifest, "merger"),
+    number,
+    guarded ? `${guarded}, which merging asks for` : "it is approved",
+  );
+}
+
+/** Why the branch has to change, if it does. An amber that was not passed asks for that too. */
+export function mendingDue(board: Board, pull: Dossier): string | null {
+  const { conflict, target, checks, setback, permission } = pull;
+  const verdicts = atHead(pull);
+  const red = verdicts.find(({ blocks }) => blocks);
+  const amber =
+    approvalsOf(board, pull).length === 0 && verdicts.findLast(({ rubric }) => rubric === "not passed");
+  const failed = checks?.find(({ state }) => state === "failed");
+  if (red) return `a red stands: ${describeVerdict(red)}`;
+  if (conflict) return `it conflicts with ${target.branch}`;
+  if (amber) return `it was not passed: ${describeVerdict(amber)}`;
+  if (failed) return `the check ${screenLine(failed.name).text} has failed`;
+  if (permission.sanction === "refused") return "an approver refused its change to protected paths";
+  return setback?.cause === "test" ? setback.why : null;
+}
+
+function shapeFault({ state, fork, draft, base, target }: Dossier): string | null {
+  if (state !== "open") return `it is ${state}`;
+  if (fork) return "it comes from a fork";
+  if (base !== target.branch) return `it would merge into ${base}, not ${target.branch}`;
+  return draft ? "it is a draft" : null;
+}
+
+function issueFault({ tasks }: Board, { closes: { task, all } }: Dossier): string | null {
+  if (all.length > 1)
+    return `it closes ${all.length} issues (${threadList(all)}), and must close exactly one`;
+  if (task === null) return "it closes no issue: no line starts with Closes #N";
+  return tasks.some(({ number }) => number === task) ? null : `it closes #${task}, which is no open task`;
+}
+
+function claimFault(board: Board, { closes: { task }, head }: Dossier): string | null {
+  if (task === null) return null;
+  const claim = liveLease(board, task);
+  if (!claim || !isOnTask(claim)) return `nobody holds the claim on #${task}`;
+  return claim.branch === head ? null : `the claim on #${task} is for the branch ${claim.branch}`;
+}
+
+function protectedFault({ protectedPaths: paths, permission: { sanction } }: Dossier): string | null {
+  if (paths.length === 0 || sanction === "approved") return null;
+  const answer =
+    sanction === "refused" ? "an approver refused that" : "no approver has allowed that at this head";
+  return `it changes protected paths (${listOf(paths)}), and ${answer}`;
+}
+
+export function listOf(paths: string[]): string {
+  const shown = paths.slice(0, 5).map((path) => path.slice(0, 120));
+  return shown.join(", ") + (paths.length > shown.length ? ` and ${paths.length - shown.length} more` : "");
+}
+
+function whyNot(board: Board, pull: Dossier): string {
+  const last = pull.verdicts.at(-1);
+  if (!last) return "";
+  const flaw =
+    last.commit !== pull.commit
+      ? ", an older head"
+      : pull.authors.includes(last.by)
+        ? ", an author"
+        : last.approves && last.proof !== board.manifest.loop.verdicts
+          ? ", and the manifest wants it signed"
+          : "";
+  return `; the last verdict is ${describeVerdict(last)}${flaw}`;
+}

@@ -1,0 +1,118 @@
+import type { Channel } from "../authority/channel.ts";
+import { can, type Participant } from "../channel/participant.ts";
+import { type Desk, isLive, isOpen, liveLease, openDesk } from "./board.ts";
+import { obeyComments } from "./by-comment.ts";
+import { dropLease } from "./claim.ts";
+import { type Dossier, openDossiers } from "./dossier.ts";
+import { pendingEscalation, pullTurn } from "./gate.ts";
+import { isOnTask, leasePath, leasesIn } from "./leases.ts";
+import { markClaim, sayOnce, setLabels } from "./marks.ts";
+import { finishMerge } from "./merge.ts";
+import { escalate, markVerdicts } from "./review.ts";
+import { type Runner, requireRole } from "./runner.ts";
+import { HOUR } from "./settings.ts";
+import { slotWrite } from "./slot-file.ts";
+import { isAction } from "./turn.ts";
+
+type Chore = (desk: Desk, janitor: Participant) => Promise<string[]>;
+
+/** Each reads the board anew, since those before it may have changed it. */
+const CHORES: Chore[] = [obeyComments, tendPulls, endLeases, mendTasks];
+
+/** One pass that finishes what crashes left, and returns a line for each thing done. Safe to repeat. */
+export async function janitor(channel: Channel, runner: Runner): Promise<string[]> {
+  const { participant } = runner;
+  // Keeping order is the steward's and the approvers' job already.
+  if (runner.role || participant.roles.length === 0)
+    requireRole(channel, runner, "loop.janitor", ["janitor"]);
+  const done: string[] = [];
+  for (const chore of CHORES) {
+    const now = done.length > 0 ? await channel.reopen() : channel;
+    done.push(...(await chore(await openDesk(now, await now.forge(participant)), participant)));
+  }
+  return done;
+}
+
+async function tendPulls(desk: Desk, janitor: Participant): Promise<string[]> {
+  const done: string[] = [];
+  for (const pull of await openDossiers(desk)) {
+    const { number, state, closes, head } = pull;
+    const claim = closes.task === null ? null : liveLease(desk.board, closes.task);
+    if (state !== "open" || claim?.branch !== head) continue;
+    if (claim.pull === null && (await adopt(desk, janitor, claim.number, number)))
+      done.push(`Recorded #${number} in the claim on #${claim.number}.`);
+    if (await markVerdicts(desk, janitor, pull)) done.push(`Mended the labels of #${number}.`);
+    if (pendingEscalation(pull) && can(janitor, "issues.create")) {
+      const decision = await escalate(desk.channel, janitor, pull);
+      if (decision !== null && !desk.board.open.has(decision))
+        done.push(`Asked about #${number}, as #${decision}.`);
+    }
+    if (claim.pull !== null && (await nudge(desk, janitor, pull))) done.push(`Nudged #${number}.`);
+  }
+  return done;
+}
+
+/** For a holder that opened its pull request by hand, or died just after `submit` did. */
+function adopt({ channel, board }: Desk, janitor: Participant, task: number, pull: number): Promise<boolean> {
+  return channel.state.write((view) => {
+    const claim = leasesIn(view).get(task);
+    if (claim?.pull !== null || !isOnTask(claim) || !isLive(board, claim)) return { result: false };
+    return {
+      result: true,
+      write: slotWrite(janitor, `submit #${task}`, [leasePath(task), { ...claim, pull }]),
+    };
+  });
+}
+
+/** Once for each head. */
+async function nudge(desk: Desk, janitor: Participant, pull: Dossier): Promise<boolean> {
+  const { board, threads } = desk;
+  const thread = threads.get(pull.number);
+  const times = [thread, ...(thread?.comments ?? [])].map((post) => post?.createdAt ?? board.now);
+  const last = Math.max(...[...times, ...pull.verdicts.map(({ time }) => time)].map(Date.parse));
+  if (!thread || Date.parse(board.now) - last < board.settings.stalePullRequestHours * HOUR) return false;
+  const turn = pullTurn(board, pull, () => true);
+  const who = isAction(turn) ? `a ${turn.role}` : turn.on;
+  return sayOnce(
+    desk,
+    janitor,
+    thread,
+    `This has stalled at ${pull.commit.slice(0, 12)}.`,
+    ` It waits for ${who}: ${turn.why}.`,
+  );
+}
+
+async function endLeases(desk: Desk, janitor: Participant): Promise<string[]> {
+  const { board } = desk;
+  const done: string[] = [];
+  for (const lease of board.leases.values()) {
+    const { number, pull, holder } = lease;
+    if (pull !== null && board.ended.get(pull) === "merged") {
+      await finishMerge(desk, janitor, pull);
+      if (!leasesIn(desk.channel.state.view()).has(number))
+        done.push(`Finished #${number}, which #${pull} has merged.`);
+    } else if (!isLive(board, lease) && (await dropLease(desk, janitor, lease))) {
+      done.push(`Freed #${number}, which ${holder} held.`);
+    }
+  }
+  return done;
+}
+
+/** It lifts the label `blocked` only where Blocked-By says what it stood for. It never lifts another hold. */
+async function mendTasks(desk: Desk, janitor: Participant): Promise<string[]> {
+  const { board, threads } = desk;
+  const { blocked } = board.settings.labels;
+  const done: string[] = [];
+  for (const { number, hold, blockedBy } of board.tasks) {
+    const claim = liveLease(board, number);
+    const marked = claim !== null || board.mirrored.has(number);
+    const unblocked = hold === blocked && blockedBy?.every((blocker) => !isOpen(board, blocker));
+    const thread = marked || unblocked ? threads.get(number) : null;
+    if (!thread) continue;
+    if (marked && (await markClaim(desk, janitor, thread, claim)))
+      done.push(`Mended the marks of #${number}.`);
+    if (unblocked && (await setLabels(desk, janitor, thread, { [blocked]: false })))
+      done.push(`Unblocked #${number}.`);
+  }
+  return done;
+}

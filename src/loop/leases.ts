@@ -1,0 +1,60 @@
+import * as v from "valibot";
+import { type SlotView, slotPath } from "../git/slots.ts";
+import type { Runner } from "./runner.ts";
+import { Commit, recordsIn, Time } from "./slot-file.ts";
+
+const FOLDER = "claims";
+
+export const TASK_ROLES = ["worker", "tester"] as const;
+export const PULL_ROLES = ["reviewer", "fixer"] as const;
+
+/** Who holds a task, or is reviewing or fixing a pull request. Its slot is deleted when it is given up. */
+const Lease = v.object({
+  format: v.literal(1),
+  number: v.number(),
+  role: v.picklist([...TASK_ROLES, ...PULL_ROLES]),
+  holder: v.string(),
+  run: v.string(),
+  /** Counts the times that this thread has been claimed. */
+  generation: v.number(),
+  expires: Time,
+  branch: v.pipe(v.string(), v.regex(/^\w[\w./-]*$/)),
+  paths: v.array(v.string()),
+  /** Once a task is submitted, its claim lasts as long as this pull request is open. */
+  pull: v.nullable(v.number()),
+  /** The head that a reviewer or fixer was given. */
+  commit: v.nullable(Commit),
+});
+export type Lease = v.InferOutput<typeof Lease>;
+
+export function leasePath(number: number): string {
+  return slotPath(FOLDER, `${number}`);
+}
+
+/** By thread. Some may have run out. */
+export function leasesIn(view: SlotView): Map<number, Lease> {
+  const inPlace = view
+    .list(FOLDER)
+    .flatMap((version) =>
+      recordsIn(Lease, [version]).filter(({ number }) => leasePath(number) === version.path),
+    );
+  return new Map(inPlace.map((lease) => [lease.number, lease]));
+}
+
+/** Oldest first. Deleting a slot does not unmake an author. */
+export function historyOf(view: SlotView, number: number): Lease[] {
+  return recordsIn(Lease, view.versions(leasePath(number)));
+}
+
+export function isRunOf({ holder, run }: Lease, runner: Runner): boolean {
+  return holder === runner.participant.id && run === runner.run;
+}
+
+export function isOnTask({ role }: Lease): boolean {
+  return TASK_ROLES.some((known) => known === role);
+}
+
+export function describeLease({ holder, run, expires, pull }: Lease): string {
+  const who = run === "" ? holder : `${holder} (run ${run})`;
+  return pull === null ? `${who} holds it until ${expires}` : `${who} has submitted it as #${pull}`;
+}

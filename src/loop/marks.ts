@@ -1,0 +1,83 @@
+import { signPost } from "../authority/proof.ts";
+import { findParticipant } from "../channel/manifest.ts";
+import { composeComment } from "../channel/message/comment.ts";
+import { can, type Participant } from "../channel/participant.ts";
+import type { Thread } from "../forge/forge.ts";
+import { ForgeFailure } from "../machine/errors.ts";
+import type { Desk } from "./board.ts";
+import { hasLabel, loginOf } from "./catalogue.ts";
+import { historyOf, type Lease } from "./leases.ts";
+
+// What people see on the forge. It mirrors the slots, decides nothing, and the janitor mends it.
+
+/** Once a slot is written the deed is done, whatever the forge then says. */
+export async function afterwards({ channel }: Desk, show: () => Promise<unknown>): Promise<void> {
+  try {
+    await show();
+  } catch (error) {
+    if (!(error instanceof ForgeFailure)) throw error;
+    channel.host.notice(
+      `warning: it is done, but the forge does not show it until remit janitor. ${error.message}`,
+    );
+  }
+}
+
+/** Returns whether any label had to change. */
+export async function setLabels(
+  { forge }: Desk,
+  actor: Participant,
+  thread: Thread,
+  wanted: Record<string, boolean>,
+): Promise<boolean> {
+  const wrong = Object.keys(wanted).filter((name) => hasLabel(thread, name) !== wanted[name]);
+  if (wrong.length === 0 || !can(actor, "issues.label")) return false;
+  await forge.label(thread.number, {
+    add: wrong.filter((name) => wanted[name]),
+    remove: wrong.filter((name) => !wanted[name]),
+  });
+  return true;
+}
+
+/** Gives a task the label and assignee of its claim, or of none. Returns whether anything had to change. */
+export async function markClaim(
+  desk: Desk,
+  actor: Participant,
+  thread: Thread,
+  claim: Lease | null,
+): Promise<boolean> {
+  const { channel, forge, board } = desk;
+  const { manifest } = board;
+  const loginsOf = (leases: Lease[]): string[] =>
+    leases
+      .flatMap(({ holder }) => findParticipant(manifest, holder) ?? [])
+      .flatMap((it) => loginOf(manifest, it)?.toLowerCase() ?? []);
+  const [wanted, former] = [
+    loginsOf(claim ? [claim] : []),
+    loginsOf(historyOf(channel.state.view(), thread.number)),
+  ];
+  const remove = thread.assignees.filter(
+    (it) => former.includes(it.toLowerCase()) && !wanted.includes(it.toLowerCase()),
+  );
+  const relabelled = await setLabels(desk, actor, thread, {
+    [board.settings.labels.claimed]: claim !== null,
+  });
+  // Not every login can be assigned, so a missing assignee is no reason to write again.
+  if ((!relabelled && remove.length === 0) || !can(actor, "issues.label")) return relabelled;
+  if (wanted.length + remove.length > 0) await forge.assign(thread.number, { add: wanted, remove });
+  return true;
+}
+
+/** Comments, unless a comment on the thread holds `mark` already. Returns whether it did. */
+export async function sayOnce(
+  { channel, forge }: Desk,
+  speaker: Participant,
+  thread: Thread,
+  mark: string,
+  rest = "",
+): Promise<boolean> {
+  if (!can(speaker, "issues.comment") || thread.comments.some(({ body }) => body.includes(mark)))
+    return false;
+  const comment = composeComment(speaker, null, `${mark}${rest}`);
+  await forge.comment(thread.number, signPost(channel, speaker, comment, { thread: thread.number }));
+  return true;
+}

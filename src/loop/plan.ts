@@ -1,0 +1,71 @@
+import { findParticipant, stewardOf } from "../channel/manifest.ts";
+import type { Open } from "../messages/catalogue.ts";
+import type { Board } from "./board.ts";
+import type { Dossier } from "./dossier.ts";
+import { pullTurn } from "./gate.ts";
+import { taskTurns } from "./task-rules.ts";
+import { type Action, holdersOf, isAction, janitorsOf, type Turn, turnFor, type Waiting } from "./turn.ts";
+
+/** Finishing comes before starting. */
+const ORDER: Action["role"][] = [
+  "janitor",
+  "merger",
+  "fixer",
+  "reviewer",
+  "worker",
+  "recipient",
+  "steward",
+  "planner",
+];
+
+export interface Snapshot {
+  board: Board;
+  pulls: Dossier[];
+  messages: Open[];
+  /** The ids of the matters that an open decision has put to the approvers. */
+  asked: Set<string>;
+}
+
+export interface Plan {
+  actions: Action[];
+  waiting: Waiting[];
+}
+
+/** Gives every open message, task and pull request its next actor, or the reason why it has none. */
+export function plan({ board, pulls, messages, asked }: Snapshot): Plan {
+  const { manifest } = board;
+  const ofPull = (pull: Dossier): Turn =>
+    pull.state === "open"
+      ? pullTurn(board, pull, (id) => asked.has(id))
+      : turnFor("janitor", janitorsOf(manifest), pull.number, `it has just been ${pull.state}`);
+  const turns = [...pulls.map(ofPull), ...taskTurns(board), ...messages.map((it) => messageTurn(board, it))];
+  const actions = turns.filter(isAction);
+  const planners = holdersOf(manifest, "planner");
+  const room = board.pulls.length < board.settings.maxOpenPullRequests;
+  if (planners.length > 0 && room && !actions.some(({ role }) => role === "worker"))
+    actions.push({ role: "planner", number: null, why: "no task is ready", who: planners });
+  return {
+    actions: ORDER.flatMap((role) => actions.filter((action) => action.role === role)),
+    waiting: turns.filter((turn): turn is Waiting => !isAction(turn)),
+  };
+}
+
+function messageTurn({ manifest }: Board, { number, type, readers, quarantined }: Open): Turn {
+  if (quarantined)
+    return { number, on: "approver", why: "it is quarantined, and only a person should close it" };
+  if (readers.length === 0)
+    return {
+      role: "steward",
+      number,
+      why: "it has ended, and remit sweep closes it",
+      who: [stewardOf(manifest).id],
+    };
+  const agents = readers.filter((id) => findParticipant(manifest, id)?.kind === "agent");
+  // Nobody is woken for a report, or two agents could go on acknowledging each other.
+  if (type === "report")
+    return { number, on: readers.join(", "), why: "it is a report, to be read at leisure" };
+  const why = `the ${type ?? "message"} is in the inbox of ${readers.join(", ")}`;
+  return agents.length > 0
+    ? { role: "recipient", number, why, who: agents }
+    : { number, on: readers.join(", "), why };
+}

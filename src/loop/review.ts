@@ -1,0 +1,229 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Channel } from "../authority/channel.ts";
+import { requireKeyOf, sign } from "../authority/signing.ts";
+import type { Participant } from "../channel/participant.ts";
+import { Refused, Unusable } from "../machine/errors.ts";
+import { refuseCredentials } from "../text/credentials.ts";
+import { screenLine } from "../text/screen.ts";
+import { type Desk, liveLease, openDesk } from "./board.ts";
+import { dropLease, heldByAnother } from "./claim.ts";
+import { refuseAuthor } from "./claim-pull.ts";
+import { type Dossier, readDossier } from "./dossier.ts";
+import { approvalsOf, atHead, leaseOn, pendingEscalation } from "./gate.ts";
+import { isRunOf, leasePath, leasesIn } from "./leases.ts";
+import { afterwards, setLabels } from "./marks.ts";
+import type { Colour, Finding, Tested } from "./rubric.ts";
+import { type Runner, requireRole } from "./runner.ts";
+import { askAbout, sanctionOf } from "./sanctions.ts";
+import { slotWrite } from "./slot-file.ts";
+import { passesTest } from "./test-run.ts";
+import {
+  type Standing,
+  standingsOf,
+  type VerdictFile,
+  verdictPath,
+  verdictStatement,
+  verdictsOn,
+} from "./verdicts.ts";
+
+export interface Reviewing {
+  findings: Finding[];
+  pass: boolean;
+  test?: boolean | undefined;
+  /** The start of the commit that was read. The review is refused if the head is another. */
+  commit?: string | undefined;
+  /** The steward, if it acts on the reviewer's comment. */
+  proxy?: Participant;
+}
+
+export interface Reviewed {
+  pull: number;
+  commit: string;
+  colour: Colour;
+  approved: boolean;
+  proof: Standing["proof"];
+  tested: Tested | null;
+  /** The thread that puts an overstep or a third red to the approvers. */
+  decision: number | null;
+}
+
+const POSTED_LIMIT = 60_000;
+
+/** Records a verdict on the pull request's head. The findings go in, and the colour comes out. */
+export async function review(
+  channel: Channel,
+  runner: Runner,
+  number: number,
+  reviewing: Reviewing,
+): Promise<Reviewed> {
+  const { participant } = runner;
+  const { findings, pass, proxy } = reviewing;
+  requireRole(channel, runner, "loop.review", ["reviewer"]);
+  await refuseCredentials(JSON.stringify(findings));
+  const actor = proxy ?? participant;
+  const desk = await openDesk(channel, await channel.forge(actor));
+  const pull = await readDossier(desk, number);
+  await requireReviewable(desk, runner, pull, reviewing.commit);
+  const tested = reviewing.test ? await testBoth(channel, pull) : null;
+  const said = {
+    format: 1,
+    pull: number,
+    commit: pull.commit,
+    by: participant.id,
+    findings,
+    pass,
+    tested,
+  } as const;
+  const file = signed(
+    channel,
+    participant,
+    { ...said, time: channel.host.now().toISOString(), signature: null },
+    proxy,
+  );
+
+  const verdicts = await record(channel, runner, pull, file);
+  const verdict = verdicts.findLast(({ by, commit }) => by === file.by && commit === file.commit);
+  if (!verdict)
+    throw new Refused("unverified", "The verdict that was written does not verify. Run remit doctor.");
+  const reviewed = { ...pull, verdicts };
+  await afterwards(desk, async () => {
+    await post(desk, verdict);
+    await markVerdicts(desk, actor, reviewed);
+  });
+  const decision = await escalate(channel, actor, reviewed);
+  const { commit, colour, approves: approved, proof } = verdict;
+  return { pull: number, commit, colour, approved, proof, tested, decision };
+}
+
+/** Asks the approvers about an overstep or a third red, if one is waiting. Safe to repeat. */
+export async function escalate(channel: Channel, asker: Participant, pull: Dossier): Promise<number | null> {
+  const verdict = pendingEscalation(pull);
+  if (!verdict?.escalation) return null;
+  const { overstep, findings, by, commit } = verdict;
+  const found = findings.filter(({ kind }) => !overstep || kind === "overstep").map(({ text }) => text);
+  const what = overstep ? "a choice beyond its author's authority" : "red for the third time";
+  const quote = screenLine([...(found.join(" ") || "The tests fail.")].slice(0, 500).join("")).text;
+  const question = `Let #${pull.number} go ahead? At ${commit.slice(0, 12)}, ${by} found it ${what}. Approve sets that aside; Refuse sends it back to be fixed. The finding: ${quote.slice(0, 700)}`;
+  return askAbout(channel, asker, verdict.escalation, { question, re: pull.number });
+}
+
+/** Returns whether any label had to change. */
+export async function markVerdicts(desk: Desk, actor: Participant, pull: Dossier): Promise<boolean> {
+  const { approved, changesRequested } = desk.board.settings.labels;
+  const red = atHead(pull).some(({ blocks }) => blocks);
+  const wanted = { [approved]: !red && approvalsOf(desk.board, pull).length > 0, [changesRequested]: red };
+  const thread = desk.threads.get(pull.number);
+  return thread !== null && setLabels(desk, actor, thread, wanted);
+}
+
+async function requireReviewable(
+  desk: Desk,
+  runner: Runner,
+  pull: Dossier,
+  read: string | undefined,
+): Promise<void> {
+  const { number, state, commit, fork } = pull;
+  if (state !== "open" || fork)
+    throw new Refused("not-open", `#${number} is ${fork ? "from a fork" : state}.`);
+  refuseAuthor(pull, runner.participant);
+  const lease = leaseOn(desk.board, pull);
+  if (lease && !(isRunOf(lease, runner) && lease.role === "reviewer")) throw heldByAnother(lease);
+  const own = liveLease(desk.board, number);
+  const outrun = own && !lease && isRunOf(own, runner) ? own : null;
+  if (outrun) await dropLease(desk, runner.participant, outrun);
+  if (!commit.startsWith(read?.toLowerCase() ?? outrun?.commit ?? ""))
+    throw new Refused(
+      "moved",
+      `The head of #${number} is now ${commit.slice(0, 12)}. Read that, and review again.`,
+      { commit },
+    );
+}
+
+async function testBoth(channel: Channel, { commit, target }: Dossier): Promise<Tested> {
+  const { test } = channel.manifest.loop;
+  if (test === null)
+    throw new Unusable("no-test", 'There is no test command. Put test = "..." under [loop], and approve it.');
+  if (await passesTest(channel, test, commit)) return { head: true, base: null };
+  const base = channel.repository.mergeBase(target.commit, commit) ?? target.commit;
+  return { head: false, base: await passesTest(channel, test, base) };
+}
+
+function signed(
+  channel: Channel,
+  reviewer: Participant,
+  file: VerdictFile,
+  proxy: Participant | undefined,
+): VerdictFile {
+  const {
+    host,
+    authority: { root },
+    manifest,
+  } = channel;
+  if (root === null || reviewer.keys.length === 0) {
+    if (manifest.loop.verdicts === "signed")
+      host.notice(`warning: only a signed verdict approves here, and ${reviewer.name} has no key.`);
+    return file;
+  }
+  if (proxy) throw new Refused("unsigned", `${reviewer.name} has a key, so must sign with remit review.`);
+  requireKeyOf(host, reviewer);
+  return { ...file, signature: sign(host, "remit-verdict", verdictStatement(root, file)) };
+}
+
+/** Adds the verdict and ends the reviewer's lease, in one commit. Returns all verdicts on the branch. */
+async function record(
+  channel: Channel,
+  runner: Runner,
+  { number, head }: Dossier,
+  file: VerdictFile,
+): Promise<Standing[]> {
+  const standings = (): Standing[] =>
+    standingsOf(verdictsOn(channel, channel.state.view(), head), (matter) => sanctionOf(channel, matter));
+  const substance = ({ pull, findings, pass, tested }: VerdictFile): unknown => [
+    pull,
+    findings,
+    pass,
+    tested,
+  ];
+  await channel.state.write((view) => {
+    const earlier = standings().findLast(({ by, commit }) => by === file.by && commit === file.commit);
+    const lease = leasesIn(view).get(number);
+    const freed: [string, null][] = lease && isRunOf(lease, runner) ? [[leasePath(number), null]] : [];
+    const repeats = earlier && isDeepStrictEqual(substance(earlier), substance(file));
+    if (earlier?.blocks && !repeats)
+      throw new Refused(
+        "red-stands",
+        `${file.by} found ${file.commit.slice(0, 12)} red, and that stands. A new head gets a new review.`,
+      );
+    const files: [string, object | null][] = repeats ? freed : [[verdictPath(head), file], ...freed];
+    return {
+      result: null,
+      ...(files.length > 0 && { write: slotWrite(runner.participant, `review #${number}`, ...files) }),
+    };
+  });
+  return standings();
+}
+
+/** For people to read. The gate reads the slot. */
+async function post({ forge }: Desk, verdict: Standing): Promise<void> {
+  const { pull, commit, by, colour, approves, findings, tested, time } = verdict;
+  const mark = `Verdict by ${by} at ${commit}, ${time}:`;
+  if ((await forge.reviews(pull)).some(({ body }) => body.startsWith(mark))) return;
+  const line = (text: string): string => screenLine(text).text;
+  const tests =
+    tested &&
+    (tested.head
+      ? "pass"
+      : tested.base
+        ? "fail here, and pass at the merge base"
+        : "fail here, as at the merge base");
+  const body = [
+    `${mark} **${colour}**${approves ? ", approved" : ""}.\n`,
+    ...(tests ? [`- The tests ${tests}.`] : []),
+    ...findings.map(
+      ({ kind, text, evidence }) =>
+        `- ${kind}: ${line(text)}${evidence && `\n  Evidence: ${line(evidence)}`}`,
+    ),
+  ].join("\n");
+  const event = approves ? "approve" : colour === "red" ? "request-changes" : "comment";
+  await forge.review(pull, { commit, verdict: event, body: [...body].slice(0, POSTED_LIMIT).join("") });
+}

@@ -1,0 +1,61 @@
+import * as v from "valibot";
+import { Unusable } from "../machine/errors.ts";
+
+const BLOCKING = ["done-when", "ruling", "test", "bug", "fact", "scope"] as const;
+const KINDS = [...BLOCKING, "overstep", "note"] as const;
+const MOST = 100;
+
+const text = v.pipe(v.string(), v.trim(), v.maxLength(5000));
+export const Finding = v.object({
+  kind: v.picklist(KINDS),
+  text: v.pipe(text, v.nonEmpty()),
+  evidence: v.nullish(text, ""),
+  fixable: v.nullish(v.boolean(), false),
+});
+export type Finding = v.InferOutput<typeof Finding>;
+
+export type Colour = "green" | "amber" | "red";
+
+/** Whether the test command passes. The merge base is tried only if the head fails. */
+export const Tested = v.object({ head: v.boolean(), base: v.nullable(v.boolean()) });
+export type Tested = v.InferOutput<typeof Tested>;
+
+export interface Judgement {
+  colour: Colour;
+  overstep: boolean;
+  /** What the rubric gives, leaving any overstep aside. */
+  rubric: "passed" | "not passed" | "red";
+}
+
+export function parseFindings(written: string, source: string): Finding[] {
+  // A misspelled `evidence` would turn a red into an amber.
+  const schema = v.pipe(
+    v.string(),
+    v.parseJson(),
+    v.array(v.strictObject(Finding.entries)),
+    v.maxLength(MOST),
+  );
+  const read = v.safeParse(schema, written);
+  if (read.success) return read.output;
+  const [issue] = read.issues;
+  const [index, key] = v.getDotPath(issue)?.split(".") ?? [];
+  const where = index ? `, at ${key ? `${key} of ` : ""}finding ${Number(index) + 1}` : "";
+  const form = `Write a JSON array of up to ${MOST} {kind, text, evidence, fixable}.`;
+  throw new Unusable("bad-findings", `${source} cannot be used${where}: ${issue.message}. ${form}`);
+}
+
+/** Red takes a blocking kind, evidence, and a fix that fits the task. An overstep outranks it. */
+export function judge(findings: Finding[], pass: boolean, tested: Tested | null): Judgement {
+  const broken = tested !== null && !tested.head && tested.base === true;
+  const isRed = ({ kind, evidence, fixable }: Finding): boolean =>
+    BLOCKING.some((known) => known === kind) &&
+    evidence !== "" &&
+    fixable &&
+    (kind !== "test" || tested === null);
+  const others = findings.filter(({ kind }) => kind !== "overstep");
+  const red = broken || others.some(isRed);
+  const amber = others.length > 0 || tested?.head === false;
+  const overstep = others.length < findings.length;
+  const rubric = red ? "red" : !amber || pass ? "passed" : "not passed";
+  return { colour: red || overstep ? "red" : amber ? "amber" : "green", overstep, rubric };
+}

@@ -1,0 +1,57 @@
+import { APPROVE_OR_REFUSE, outcomeOf } from "../authority/answers.ts";
+import type { Channel } from "../authority/channel.ts";
+import { isVoided } from "../authority/use.ts";
+import { approversOf } from "../channel/manifest.ts";
+import type { Participant } from "../channel/participant.ts";
+import { Refused } from "../machine/errors.ts";
+
+/** Something that only an approver's answer allows. The action binds the answer to exactly that. */
+export interface Matter {
+  id: string;
+  action: string;
+}
+
+export type Sanction = "approved" | "refused" | "unanswered";
+
+/** An id is used once, and a decision can be withdrawn, closed or outlived. So a matter has several. */
+const ATTEMPTS = 5;
+
+export function idsOf({ id }: Matter): string[] {
+  return Array.from({ length: ATTEMPTS }, (_, attempt) => (attempt === 0 ? id : `${id}.${attempt + 1}`));
+}
+
+export function sanctionOf(channel: Channel, matter: Matter): Sanction {
+  for (const id of idsOf(matter)) {
+    const outcome = outcomeOf(channel, id);
+    if (outcome?.kind !== "answered" || outcome.answer.action !== matter.action) continue;
+    const { answer } = outcome;
+    if (answer.choice === null || answer.answer !== APPROVE_OR_REFUSE[0]) return "refused";
+    const expired = Date.parse(answer.expires ?? "") <= channel.host.now().getTime();
+    if (!expired && !isVoided(channel.authority, answer)) return "approved";
+  }
+  return "unanswered";
+}
+
+/** Puts the matter to the approvers, unless someone has. Returns the decision's thread. */
+export async function askAbout(
+  channel: Channel,
+  asker: Participant,
+  matter: Matter,
+  { question, re }: { question: string; re: number },
+): Promise<number> {
+  const [{ ask }, { decisionWithId }] = await Promise.all([
+    import("../messages/ask.ts"),
+    import("../messages/decisions.ts"),
+  ]);
+  const asking = { question, options: [], action: matter.action, validFor: "90d", re: [`#${re}`] };
+  for (const id of idsOf(matter)) {
+    try {
+      return (await ask(channel, asker, { ...asking, id, to: approversOf(channel.manifest) })).number;
+    } catch (error) {
+      if (!(error instanceof Refused) || !["id-taken", "id-closed"].includes(error.code)) throw error;
+      const theirs = error.code === "id-taken" ? await decisionWithId(channel, id) : null;
+      if (theirs?.question.action === matter.action) return theirs.question.thread;
+    }
+  }
+  throw new Refused("asked-out", `That was asked ${ATTEMPTS} times, and never answered. Close #${re}.`);
+}

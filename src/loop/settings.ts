@@ -1,0 +1,72 @@
+import * as v from "valibot";
+import type { Channel } from "../authority/channel.ts";
+import type { Label } from "../forge/forge.ts";
+import { readFile } from "../git/trees.ts";
+import { Unusable } from "../machine/errors.ts";
+import { MIB, toText } from "../machine/files.ts";
+
+export const RALLYPOINT = ".rallypoint/config.json";
+export const HOUR = 3_600_000;
+
+const name = (usual: string) =>
+  v.optional(v.pipe(v.string(), v.trim(), v.nonEmpty(), v.maxLength(50)), usual);
+const amount = (usual: number) => v.optional(v.pipe(v.number(), v.gtValue(0), v.maxValue(10_000)), usual);
+
+/** Rallypoint's file, with its defaults. Nothing in it grants anything, so it needs no seal. */
+const Settings = v.object({
+  branchPrefix: v.optional(v.pipe(v.string(), v.regex(/^(\w[\w-]*\/)*(\w[\w-]*)?$/)), "agent/"),
+  staleClaimHours: amount(3),
+  stalePullRequestHours: amount(24),
+  maxOpenPullRequests: amount(15),
+  labels: v.optional(
+    v.object({
+      claimed: name("status:claimed"),
+      blocked: name("status:blocked"),
+      deferred: name("status:deferred"),
+      human: name("needs:human"),
+      approved: name("review:approved"),
+      changesRequested: name("status:changes-requested"),
+    }),
+    {},
+  ),
+});
+export type Settings = v.InferOutput<typeof Settings>;
+
+/** From the default branch, with the manifest's own keys on top. */
+export function settingsOf({ repository, branches, defaultBranch, manifest: { loop } }: Channel): Settings {
+  const head = branches.head(defaultBranch);
+  const file = head === null ? null : readFile(repository, head, RALLYPOINT, MIB);
+  const settings = parseSettings(file ? toText(file) : "{}");
+  return {
+    ...settings,
+    staleClaimHours: loop.claimHours ?? settings.staleClaimHours,
+    maxOpenPullRequests: loop.maxOpenPulls ?? settings.maxOpenPullRequests,
+  };
+}
+
+export function parseSettings(text: string): Settings {
+  const read = v.safeParse(v.pipe(v.string(), v.parseJson(), Settings), text);
+  if (read.success) return read.output;
+  const [issue] = read.issues;
+  const key = v.getDotPath(issue);
+  throw new Unusable(
+    "bad-settings",
+    `${RALLYPOINT} cannot be used${key ? `, at ${key}` : ""}: ${issue.message}`,
+  );
+}
+
+export function loopLabels({ labels }: Settings): Label[] {
+  const own = [
+    [labels.claimed, "1f883d", "Someone holds it; remit next says who"],
+    [labels.blocked, "ff8182", "Not to be claimed while it waits on something else"],
+    [labels.deferred, "afb8c1", "Not to be claimed for now"],
+    [labels.human, "bc4c00", "No agent takes it until a person removes this"],
+    [labels.approved, "2da44e", "Its head passed review"],
+    [labels.changesRequested, "cf222e", "Its head was found red"],
+  ] as const;
+  const priorities = Array.from(
+    { length: 10 },
+    (_, rank) => [`prio:p${rank}`, "d4a72c", "Lower goes first"] as const,
+  );
+  return [...own, ...priorities].map(([name, colour, description]) => ({ name, colour, description }));
+}

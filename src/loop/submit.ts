@@ -1,0 +1,100 @@
+import type { Channel } from "../authority/channel.ts";
+import { refOf } from "../git/repository.ts";
+import { Refused, RemitError, Unusable } from "../machine/errors.ts";
+import { refuseCredentials } from "../text/credentials.ts";
+import { type Desk, liveLease, openDesk } from "./board.ts";
+import { changeLease, dropLease, requireHolderRole } from "./claim.ts";
+import { claimPull } from "./claim-pull.ts";
+import { historyOf, isRunOf, type Lease } from "./leases.ts";
+import { type Runner, requireRole } from "./runner.ts";
+import { closedBy } from "./task-text.ts";
+
+export interface Submitted {
+  pull: number;
+  branch: string;
+  commit: string;
+}
+
+/** Hands a claim's branch over for review. For a fixer, or a second time, it opens no other pull request. */
+export async function submit(
+  channel: Channel,
+  runner: Runner,
+  number: number,
+  text = "",
+): Promise<Submitted> {
+  const desk = await openDesk(channel, await channel.forge(runner.participant));
+  const lease = await leaseToSubmit(desk, runner, number);
+  const { branch } = lease;
+  const body = `Closes #${lease.number}\n\n${text}`.trim();
+  await refuseCredentials(text);
+  if (closedBy({ title: "", body }).all.length > 1)
+    throw new Unusable(
+      "closes-more",
+      "That text would close another issue too. A pull request closes exactly one.",
+    );
+  const commit = await publish(channel, branch);
+  if (lease.role === "fixer") {
+    await dropLease(desk, runner.participant, lease);
+    return { pull: lease.number, branch, commit };
+  }
+
+  const pull = await openOrAdopt(desk, lease, body);
+  if (lease.pull !== pull)
+    await changeLease(desk, runner, lease.number, "submit", (held) => ({ ...held, pull }));
+  return { pull, branch, commit };
+}
+
+/** A task's number and its pull request's stand for each other. A fixer who took no lease takes one now. */
+async function leaseToSubmit(desk: Desk, runner: Runner, number: number): Promise<Lease> {
+  const { channel, board } = desk;
+  const claim = [...board.leases.values()].find(({ pull }) => pull === number) ?? liveLease(board, number);
+  const fix = liveLease(board, claim?.pull ?? number);
+  if (fix?.role === "fixer" && isRunOf(fix, runner))
+    return requireHolderRole(desk, runner, fix.number, "loop.submit");
+  if (claim?.pull && (runner.role === "fixer" || !isRunOf(claim, runner))) {
+    if (
+      requireRole(channel, runner, "loop.submit", ["fixer", "worker", "tester"]) === "fixer" &&
+      !wasOusted(desk, runner, claim)
+    )
+      return claimPull(desk, { ...runner, role: "fixer" }, "fixer", { number: claim.pull });
+  }
+  return requireHolderRole(desk, runner, claim?.number ?? number, "loop.submit");
+}
+
+/** A former holder's late work must not slip in as a fix, unless the run says that it is one. */
+function wasOusted({ channel }: Desk, runner: Runner, { number }: Lease): boolean {
+  return runner.role !== "fixer" && historyOf(channel.state.view(), number).some((it) => isRunOf(it, runner));
+}
+
+/** Pushes this clone's branch, where branches live on a remote. Returns its head. */
+async function publish({ repository, branches, defaultBranch }: Channel, branch: string): Promise<string> {
+  await branches.read([branch]);
+  const [here, there] = [repository.resolve(refOf(branch)), branches.head(branch)];
+  const head = here === null || (there !== null && repository.isAncestor(here, there)) ? there : here;
+  if (head === null || repository.isAncestor(head, branches.head(defaultBranch) ?? head))
+    throw new Unusable(
+      "nothing-to-merge",
+      `${branch} has no commit that ${defaultBranch} lacks. Commit to it first.`,
+    );
+  const follows = there === null || repository.isAncestor(there, head);
+  if (head === there || (follows && (await branches.advance(branch, there, head)) === "moved")) return head;
+  throw new Refused(
+    "not-pushed",
+    `origin did not take ${branch}. Pull it or push it yourself, and submit again.`,
+  );
+}
+
+async function openOrAdopt(
+  { channel, forge, threads }: Desk,
+  { number, branch }: Lease,
+  body: string,
+): Promise<number> {
+  // A title that said "fixes #9" would close that issue too.
+  const title = (threads.get(number)?.title ?? `Task ${number}`).replace(/#(?=\d)/g, "no. ").slice(0, 120);
+  try {
+    return (await forge.openPull({ title, body, head: branch, base: channel.defaultBranch })).number;
+  } catch (error) {
+    if (error instanceof RemitError && error.code === "pull-exists") return Number(error.details.pull);
+    throw error;
+  }
+}

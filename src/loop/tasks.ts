@@ -1,0 +1,108 @@
+import { APPROVE_OR_REFUSE, DAY, outcomeOf, recordAnswer } from "../authority/answers.ts";
+import type { Channel } from "../authority/channel.ts";
+import { looksLikeMessage } from "../channel/message/parse.ts";
+import { isApprover, type Participant } from "../channel/participant.ts";
+import { globFault } from "../channel/read-loop.ts";
+import { Refused, Unusable } from "../machine/errors.ts";
+import { refuseCredentials } from "../text/credentials.ts";
+import { quoted, screenLine } from "../text/screen.ts";
+import { admissionOf, openDesk } from "./board.ts";
+import { isTask, taskOf } from "./catalogue.ts";
+import { type Runner, requireRole } from "./runner.ts";
+import { idsOf, sanctionOf } from "./sanctions.ts";
+import { settingsOf } from "./settings.ts";
+import { blockersIn } from "./task-text.ts";
+
+export interface TaskDraft {
+  title: string;
+  body?: string | undefined;
+  doneWhen?: string | undefined;
+  prio?: number | undefined;
+  blockedBy?: number[] | undefined;
+  paths?: string[] | undefined;
+}
+
+/** An admission ends when the text changes, not with time. */
+const ADMITTED_FOR = 3650 * DAY;
+
+/** A hosted forge can fail after storing it, so there an open task of the same title and text is given back. */
+export async function addTask(
+  channel: Channel,
+  runner: Runner,
+  draft: TaskDraft,
+): Promise<{ number: number; url: string; repeated: boolean }> {
+  const { participant } = runner;
+  const { doneWhen, prio, blockedBy = [], paths = [] } = draft;
+  if (runner.role || !isApprover(participant))
+    requireRole(channel, runner, "task.add", ["planner", "tester"]);
+  const fault = paths.map(globFault).find(Boolean);
+  if (fault) throw new Unusable("bad-paths", `Those paths cannot be reserved: ${fault}.`);
+  // The fields come first, where no fence that the text leaves open can hide them.
+  const body = [
+    blockedBy.length > 0 && `Blocked-By: ${blockedBy.map((number) => `#${number}`).join(", ")}`,
+    paths.length > 0 && `Paths: ${paths.map((glob) => `\`${glob}\``).join(", ")}`,
+    draft.body?.trim(),
+    doneWhen?.trim() && `### Done when\n\n${doneWhen.trim()}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+  const task = { title: draft.title.trim(), body, labels: prio === undefined ? [] : [`prio:p${prio}`] };
+  if (looksLikeMessage(task))
+    throw new Unusable(
+      "not-a-task",
+      "That would be read as a message. Take [type] out of the title, and From and To out of the text.",
+    );
+  await refuseCredentials(`${task.title}\n${body}`);
+
+  const forge = await channel.forge(participant);
+  for (const blocker of blockersIn(body))
+    if (!(await forge.thread(blocker)))
+      throw new Unusable("no-such-thread", `There is no #${blocker} to be blocked by.`);
+  return forge.exclusively(async () => {
+    const { board, threads } = await openDesk(channel, forge);
+    const twins = board.tasks
+      .filter(({ title }) => title === task.title)
+      .map(({ number }) => threads.get(number));
+    const twin = forge.kind === "local" ? null : twins.find((thread) => thread?.body === body);
+    const { number, url } = twin ?? (await forge.open(task));
+    return { number, url, repeated: Boolean(twin) };
+  });
+}
+
+/** Lets agents claim a stranger's issue, as it now reads. False if it needed no admitting. */
+export async function admitTask(
+  channel: Channel,
+  approver: Participant,
+  number: number,
+  confirm: (shown: string) => Promise<void>,
+): Promise<boolean> {
+  if (!isApprover(approver))
+    throw new Refused("not-approver", `Only an approver admits a task, and ${approver.name} is none.`);
+  const thread = await (await channel.forge(approver)).thread(number);
+  if (!thread || !isTask(thread))
+    throw new Unusable("not-a-task", `#${number} is not a task. See remit task list.`);
+  const task = taskOf(channel.manifest, settingsOf(channel).labels, thread);
+  const matter = admissionOf(task);
+  if (!task.stranger || sanctionOf(channel, matter) === "approved") return false;
+  const id = idsOf(matter).find((each) => outcomeOf(channel, each) === null);
+  if (!id)
+    throw new Refused(
+      "asked-out",
+      `#${number} cannot be admitted as it reads. File it as a task of your own.`,
+    );
+  await confirm(
+    `${screenLine(`#${number}, by ${thread.author}: ${thread.title}`).text}\n${quoted(thread.body)}`,
+  );
+  const asked = {
+    question: `Admit #${number} as a task?`,
+    options: APPROVE_OR_REFUSE,
+    validFor: ADMITTED_FOR,
+  };
+  await recordAnswer(
+    channel,
+    approver,
+    { ...asked, id, action: matter.action, thread: number, asker: approver.id },
+    { option: 0 },
+  );
+  return true;
+}

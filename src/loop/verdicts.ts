@@ -1,0 +1,97 @@
+import * as v from "valibot";
+import type { Channel } from "../authority/channel.ts";
+import { signerOf } from "../authority/sshsig.ts";
+import { findParticipant } from "../channel/manifest.ts";
+import { type SlotView, slotPath } from "../git/slots.ts";
+import { Finding, type Judgement, judge, Tested } from "./rubric.ts";
+import type { Matter, Sanction } from "./sanctions.ts";
+import { Commit, recordsIn, Time } from "./slot-file.ts";
+
+const REDS_TO_ESCALATE = 3;
+
+/** The colour is not stored: whoever reads a verdict derives it again. */
+const VerdictFile = v.object({
+  format: v.literal(1),
+  pull: v.number(),
+  commit: Commit,
+  by: v.string(),
+  time: Time,
+  findings: v.array(Finding),
+  pass: v.boolean(),
+  tested: v.nullable(Tested),
+  signature: v.nullable(v.string()),
+});
+export type VerdictFile = v.InferOutput<typeof VerdictFile>;
+
+export interface Verdict extends VerdictFile, Judgement {
+  proof: "signed" | "claimed";
+}
+
+/** A verdict, and what the approver made of it if it went to them. */
+export interface Standing extends Verdict {
+  escalation: (Matter & { sanction: Sanction }) | null;
+  approves: boolean;
+  /** A red that no answer has set aside. */
+  blocks: boolean;
+}
+
+/** By branch, so that a new pull request for the same work starts with its record. Each version is a verdict. */
+export function verdictPath(branch: string): string {
+  return slotPath("verdicts", branch);
+}
+
+export function verdictStatement(root: string, file: VerdictFile): string {
+  const { pull, commit, by, time, findings, pass, tested } = file;
+  return JSON.stringify({ format: 1, root, pull, commit, by, time, findings, pass, tested });
+}
+
+/** Oldest first. One in the name of a reviewer who has keys counts only with their signature. */
+export function verdictsOn(
+  { manifest, authority: { root } }: Channel,
+  view: SlotView,
+  branch: string,
+): Verdict[] {
+  return recordsIn(VerdictFile, view.versions(verdictPath(branch))).flatMap((file) => {
+    const reviewer = findParticipant(manifest, file.by);
+    if (reviewer?.id !== file.by) return [];
+    const signs = root !== null && reviewer.keys.length > 0;
+    if (signs) {
+      const key = signerOf(file.signature ?? "", "remit-verdict", verdictStatement(root, file));
+      if (!reviewer.keys.includes(key ?? "")) return [];
+    }
+    return [
+      { ...file, ...judge(file.findings, file.pass, file.tested), proof: signs ? "signed" : "claimed" },
+    ];
+  });
+}
+
+/** An overstep, or a third red commit since the approver was last asked, goes to the approver. */
+export function standingsOf(verdicts: Verdict[], sanctionOf: (matter: Matter) => Sanction): Standing[] {
+  const reds = new Set<string>();
+  return verdicts.map((verdict) => {
+    const { colour, commit, overstep, rubric, pull, time } = verdict;
+    if (colour === "red") reds.add(commit);
+    const third = reds.size >= REDS_TO_ESCALATE;
+    if (!overstep && !third)
+      return { ...verdict, escalation: null, approves: rubric === "passed", blocks: rubric === "red" };
+    reds.clear();
+    const matter = {
+      id: `review-${pull}-${Date.parse(time).toString(36)}`,
+      action: `loop.overrule:${pull}@${commit}`,
+    };
+    const sanction = sanctionOf(matter);
+    const cleared = sanction === "approved";
+    // Allowing an overstep does not excuse a bug that was found beside it.
+    const blocks = !cleared || (overstep && rubric === "red");
+    return {
+      ...verdict,
+      escalation: { ...matter, sanction },
+      approves: cleared && rubric === "passed",
+      blocks,
+    };
+  });
+}
+
+export function describeVerdict({ colour, by, proof, commit }: Verdict): string {
+  return `${colour} from ${by} (${proof}) at ${commit.slice(0, 12)}`;
+}

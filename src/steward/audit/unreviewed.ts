@@ -1,0 +1,46 @@
+import { type Channel, inRepository } from "../../authority/channel.ts";
+import { firstParentSteps, type Step } from "../../git/history.ts";
+import { mergedTree } from "../../git/merge.ts";
+import { listOf } from "../../loop/gate.ts";
+import { mergesIn } from "../../loop/merge.ts";
+import { isProtected } from "../../loop/paths.ts";
+import { sanctionOf } from "../../loop/sanctions.ts";
+import { standingsOf, verdictsOn } from "../../loop/verdicts.ts";
+import { type Finding, finding } from "./finding.ts";
+
+/** Where agents write without a review. The rest of the audit covers what is protected. */
+const RECORDS = ["participants/", "ledgers/"];
+
+/** Code that reached the default branch with no verdict that approves it, in a channel that has a loop. */
+export function unreviewedCode(channel: Channel, head: string, since: string | null): Finding[] {
+  const { manifest, repository, defaultBranch, authority } = channel;
+  if (authority.stopped.length > 0 || manifest.participants.every(({ loopRoles }) => loopRoles.length === 0))
+    return [];
+  const view = channel.state.view();
+  const merges = mergesIn(view);
+  const unlisted = { ...channel, manifest: { ...manifest, loop: { ...manifest.loop, protected: [] } } };
+  const isCode = (path: string): boolean =>
+    !isProtected(unlisted, path) && !RECORDS.some((folder) => path.startsWith(inRepository(channel, folder)));
+
+  const isReviewed = ({ commit: landed, parents: [base] }: Step): boolean =>
+    merges.some(({ as, branch, commit }) => {
+      if (as !== landed) return false;
+      const verdicts = standingsOf(verdictsOn(channel, view, branch), (matter) =>
+        sanctionOf(channel, matter),
+      );
+      const here = verdicts.filter((verdict) => verdict.commit === commit);
+      if (!here.some(({ approves }) => approves) || here.some(({ blocks }) => blocks)) return false;
+      // After a squash, a clone may lack the commit that was reviewed.
+      if (!base || repository.resolve(commit) === null) return true;
+      return mergedTree(repository, base, commit) === repository.git(["rev-parse", `${landed}^{tree}`]);
+    });
+
+  return firstParentSteps(repository, head, since ?? undefined).flatMap((step) => {
+    const paths = step.differences.map(({ path }) => path).filter(isCode);
+    if (paths[0] === undefined || isReviewed(step)) return [];
+    const others = paths.length > 1 ? `, with ${listOf(paths.slice(1))},` : "";
+    return [
+      finding("unreviewed", paths[0], `reached ${defaultBranch}${others} with no verdict.`, step.commit),
+    ];
+  });
+}

@@ -1,0 +1,69 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Channel } from "../authority/channel.ts";
+import { AGENTS, GUIDE, type Planned, planInstall, planRemoval, removeFiles } from "../loop/install.ts";
+import { loopLabels, parseSettings, RALLYPOINT, settingsOf } from "../loop/settings.ts";
+import { ForgeFailure, Unusable } from "../machine/errors.ts";
+import { MIB, readText } from "../machine/files.ts";
+import { applySteps, type Step } from "./generate.ts";
+import { describeHosting, inspectHosting } from "./hosting.ts";
+
+export interface Installed {
+  files: Pick<Planned, "path" | "action">[];
+  /** What the user should know, or do next. */
+  notes: string[];
+}
+
+/** Writes the loop's files to the work tree, all or none, and creates its labels. It commits nothing. */
+export async function installLoop(channel: Channel, dryRun: boolean): Promise<Installed> {
+  const { repository, folder, manifest } = channel;
+  const steps = planInstall(channel);
+  const files = steps.map(({ path, action }) => ({ path, action }));
+  const conflicts = files.filter(({ action }) => action === "conflict").map(({ path }) => path);
+  if (conflicts.length > 0) {
+    const cause = `Remit did not install ${conflicts.join(", ")}, and would have to replace that.`;
+    throw new Unusable("conflict", `${cause} Nothing was written. Move it away, and run this again.`, {
+      files,
+    });
+  }
+  const config = join(repository.root, RALLYPOINT);
+  const adopted = existsSync(config) ? parseSettings(readText(config, MIB, RALLYPOINT)) : null;
+  const kept = files.filter(({ action }) => action === "kept").map(({ path }) => path);
+  const notes = [
+    ...kept.map((path) =>
+      path === AGENTS
+        ? `${AGENTS} is yours. Give it the line: @${GUIDE}`
+        : `${path} has edits of yours, so it was not upgraded.`,
+    ),
+    ...(adopted ? [`Label names and settings come from ${RALLYPOINT}, as the default branch has it.`] : []),
+    ...(manifest.participants.some(({ loopRoles }) => loopRoles.length > 0)
+      ? []
+      : ['Give agents their roles in channel.toml, as loop_roles = ["worker", "reviewer"].']),
+  ];
+  if (dryRun) return { files, notes };
+
+  applySteps({ root: repository.root, folder }, steps as Step[]);
+  try {
+    await (await channel.forge()).defineLabels(loopLabels(adopted ?? settingsOf(channel)));
+    if (manifest.forge !== "local") notes.push(...describeHosting(channel, await inspectHosting(channel)));
+  } catch (error) {
+    if (!(error instanceof ForgeFailure || error instanceof Unusable)) throw error;
+    notes.push(`The labels were not created. Run this again. ${error.message}`);
+  }
+  return {
+    files,
+    notes: [
+      ...notes,
+      "Nothing was committed. Commit the other files, then seal the roles: remit approve --all",
+    ],
+  };
+}
+
+export function removeLoop(channel: Channel, dryRun: boolean): Installed {
+  const steps = planRemoval(channel);
+  if (!dryRun) removeFiles(channel, steps);
+  const notes = [
+    "The roles stay in force until you take loop_roles out of channel.toml, and run remit approve --all.",
+  ];
+  return { files: steps.map(({ path, action }) => ({ path, action })), notes };
+}

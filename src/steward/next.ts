@@ -1,0 +1,50 @@
+import { approvedTexts } from "../authority/approved.ts";
+import type { Channel } from "../authority/channel.ts";
+import { bodyOf } from "../channel/front-matter.ts";
+import { type LoopRole, roleFileOf } from "../channel/loop-roles.ts";
+import { renderMarkdown } from "../channel/render.ts";
+import { openDesk } from "../loop/board.ts";
+import { openDossiers } from "../loop/dossier.ts";
+import { type Plan, plan } from "../loop/plan.ts";
+import { ROLE_TEXTS } from "../loop/role-texts.ts";
+import template from "../loop/templates/prompt.md?raw";
+import type { Action } from "../loop/turn.ts";
+import { type Open, SHELVES } from "../messages/catalogue.ts";
+import { Messages } from "../messages/messages.ts";
+import { screen } from "../text/screen.ts";
+import messageText from "./message-prompt.md?raw";
+
+/** Reads the channel, and changes nothing. */
+export async function next(channel: Channel): Promise<Plan> {
+  const messages = await Messages.open(channel);
+  const desk = await openDesk(channel, messages.forge, messages.threads);
+  const pulls = await openDossiers(desk);
+
+  // A decision's answer is in a slot, so its card may not know that it has ended.
+  const [ended, asked] = [new Set<number>(), new Set<string>()];
+  for (const number of messages.shelf(SHELVES.openDecisions).numbers) {
+    const read = await messages.get(number);
+    if (read?.standing.ended) ended.add(number);
+    else if (read?.asked) asked.add(read.asked.question.id.replace(/\.\d$/, ""));
+  }
+  const open = messages.allOpen().map((it): Open => (ended.has(it.number) ? { ...it, readers: [] } : it));
+  return plan({ board: desk.board, pulls, messages: open, asked });
+}
+
+/** All that a fresh agent needs in order to take the action. No text of a thread is in it. */
+export function promptFor(channel: Channel, { role, number, why }: Action, who: string): string {
+  const ofMessages = role === "recipient" || role === "steward";
+  const text = ofMessages ? messageText : roleText(channel, role);
+  const named =
+    ofMessages || !channel.manifest.participants.some((it) => it.id === who && it.loopRoles.includes(role));
+  const flags = named ? `--as ${who}` : `--as ${who} --role ${role}`;
+  return renderMarkdown(template, { who, role, number, why, flags, text: text.trim() }).trim();
+}
+
+function roleText(channel: Channel, role: LoopRole): string {
+  const path = roleFileOf(role);
+  const approved = channel.authority.files.some((file) => file.path === path && file.inForce);
+  return approved
+    ? screen(bodyOf(approvedTexts(channel).get(path) ?? ""), { quotesAsData: false }).text
+    : ROLE_TEXTS[role];
+}

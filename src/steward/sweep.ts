@@ -1,0 +1,14 @@
+import type { Channel } from "../authority/channel.ts";
+import { can, type Participant } from "../channel/participant.ts";
+import { type Swept, sweep as sweepMessages } from "../messages/sweep.ts";
+
+/** All that the steward does for those who cannot: on messages, and in the work loop if there is one. */
+export async function sweep(channel: Channel, steward: Participant): Promise<Swept> {
+  const swept = await sweepMessages(channel, steward);
+  const { manifest, authority } = channel;
+  const hasLoop = manifest.participants.some(({ loopRoles }) => loopRoles.length > 0);
+  if (!hasLoop || authority.stopped.length > 0 || !can(steward, "contents.write")) return swept;
+  const { janitor } = await import("../loop/janitor.ts");
+  swept.done.push(...(await janitor(channel, { participant: steward, run: "", role: undefined })));
+  return swept;
+}

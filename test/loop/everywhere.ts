@@ -1,0 +1,51 @@
+import { expect, test } from "vitest";
+import { BUG, workshop } from "./workshop.ts";
+
+/** The whole loop on one forge. Without `host`, that is the local one. */
+export function testLoopOn(name, host = () => undefined) {
+  test.each(["shared", "distinct"])(
+    `on ${name} with %s accounts, work ships through a red with no human act`,
+    async (identity) => {
+      const hosted = await host();
+      const shop = await workshop({ hosted, manifest: { identity } });
+      if (identity === "distinct") await hosted?.allowOnlySquash();
+      const { task, pull, branch } = await shop.propose();
+      expect((await shop.review("atlas", pull)).json.error.code).toBe("author");
+      expect((await shop.review("ana", pull, [BUG])).json.colour).toBe("red");
+      expect((await shop.thread(pull)).labels).toEqual(["status:changes-requested"]);
+
+      expect((await shop.succeed("scout", "--role", "fixer", "claim")).number).toBe(pull);
+      const commit = shop.work(branch, { "fixed.txt": "Fixed\n" });
+      expect(await shop.succeed("scout", "submit", pull)).toMatchObject({ pull, commit });
+      expect((await shop.review("ana", pull)).json).toMatchObject({
+        colour: "green",
+        approved: true,
+        commit,
+      });
+      for (const [state, turn] of hosted
+        ? [
+            ["pending", { on: "checks" }],
+            ["failure", { role: "fixer" }],
+          ]
+        : []) {
+        await hosted.setStatus(commit, "build", state);
+        expect([await shop.failing(pull), await shop.turn(pull)]).toMatchObject([["checks"], turn]);
+      }
+      await hosted?.setStatus(commit, "build", "success");
+
+      const merger = hosted ? shop.elsewhere("--depth=1") : shop;
+      for (let repeat = 0; repeat < 2; repeat++)
+        expect((await merger.as("ben")("merge", pull)).json).toMatchObject({ merged: true, reasons: [] });
+      expect(await shop.thread(task)).toMatchObject({ state: "closed", labels: [], assignees: [] });
+      expect([await shop.tidy(), await shop.succeed("", "next")]).toMatchObject([
+        [],
+        { actions: [], waiting: [] },
+      ]);
+      if (hosted) shop.git("pull", "-q");
+      expect([shop.read("fixed.txt"), (await shop.as("dana")("audit")).json.findings]).toEqual([
+        "Fixed\n",
+        [],
+      ]);
+    },
+  );
+}
