@@ -33,7 +33,7 @@ export function describeHosted(host) {
     const scenes = [];
     const publish = () => git(dana.directory, "push", "-q", "origin", "HEAD");
     await playStory({ ...dana, publish, now: () => new Date() }, (it) => it.title && scenes.push(it.title));
-    expect(scenes).toHaveLength(5);
+    expect(scenes).toHaveLength(6);
     expect(git(dana.directory, "ls-remote", "--heads", "origin")).toMatch(
       /main.*pager-answers.*remit-state/s,
     );

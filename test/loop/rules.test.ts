@@ -78,7 +78,7 @@ test.each([
 test.each([
   ["Café: fix `..` & more!", "agent/7-cafe-fix-more"],
   ["日本語", "agent/7-task"],
-  ["a".repeat(41) + " b", `agent/7-${"a".repeat(41)}`],
+  [`${"a".repeat(41)} b`, `agent/7-${"a".repeat(41)}`],
 ])("the branch for %j", (title, branch) => {
   expect(branchFor("agent/", 7, title)).toBe(branch);
 });

@@ -53,7 +53,7 @@ const FILES = {
 export async function makeChannel(options = {}) {
   const { sealed = true, manifest = {}, cast = {}, files = {}, folder = "", hosted = null } = options;
   const home = scratch();
-  const distinct = hosted && manifest.identity === "distinct";
+  const distinct = manifest.identity === "distinct";
   const keys = {};
   const participant = Object.keys({ ...CAST, ...cast }).map((id) => {
     const { signs, ...entry } = { ...CAST[id], ...cast[id] };

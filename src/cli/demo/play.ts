@@ -8,7 +8,7 @@ import { main } from "../main.ts";
 import { commandLine } from "./shell.ts";
 import type { Stage } from "./stage.ts";
 
-export type Actor = "dana" | "atlas" | "scout";
+export type Actor = "dana" | "atlas" | "scout" | "birch" | "cedar" | "dune" | "fern";
 
 /** One thing that the audience sees. */
 export type Beat =
@@ -25,6 +25,8 @@ export interface Scene {
 export interface Told {
   exit?: number;
   prints: RegExp;
+  /** What it is given on standard input. */
+  input?: string;
 }
 
 /** What a scene can do. Every command is the real one, and the play stops if it does not go as told. */
@@ -39,7 +41,7 @@ export class Play {
   }
 
   /** Returns what the first group of `prints` matched, such as a thread's number. Only Dana has the key. */
-  async remit(actor: Actor, args: string[], { exit: told = 0, prints }: Told): Promise<string> {
+  async remit(actor: Actor, args: string[], { exit: told = 0, prints, input = "" }: Told): Promise<string> {
     const { directory, env, keyFile, now } = this.stage;
     let output = "";
     const print = (text: string): void => {
@@ -51,9 +53,9 @@ export class Play {
       now,
       out: print,
       err: print,
-      input: () => Readable.from([]),
+      input: () => Readable.from([Buffer.from(input)]),
     });
-    const command = commandLine(["remit", ...args]);
+    const command = `${input && `${commandLine(["echo", input])} | `}${commandLine(["remit", ...args])}`;
     this.show({ kind: "command", actor, command, output, exit });
 
     const match = prints.exec(output);
@@ -75,13 +77,33 @@ export class Play {
 
   /** Commits the work tree's edits with plain git, under any name, as any agent can. */
   commit(actor: Actor, name: string, subject: string): void {
-    const { directory, env } = this.stage;
     const author = `${name} <${name.toLowerCase()}@example.org>`;
     const args = ["commit", "-a", "--author", author, "-m", subject];
-    const settings = [`user.name=${actor}`, `user.email=${actor}@example.org`];
-    const output = runGit(directory, env, args, { settings }).stdout.toString();
+    const output = this.git(actor, ...args);
     this.stage.publish?.();
     this.show({ kind: "command", actor, command: commandLine(["git", ...args]), output, exit: 0 });
+  }
+
+  /** Commits one file to a branch, which is made if need be. The cast shares a work tree, so it switches back. */
+  work(actor: Actor, branch: string, path: string, text: string): void {
+    const isNew = this.git(actor, "branch", "--list", branch) === "";
+    this.git(actor, "switch", "--quiet", ...(isNew ? ["--create"] : []), branch);
+    this.write(path, text);
+    this.git(actor, "add", path);
+    const args = ["commit", "-m", `Write ${path}`];
+    this.show({
+      kind: "command",
+      actor,
+      command: commandLine(["git", ...args]),
+      output: this.git(actor, ...args),
+      exit: 0,
+    });
+    this.git(actor, "switch", "--quiet", "-");
+  }
+
+  private git(actor: Actor, ...args: string[]): string {
+    const settings = [`user.name=${actor}`, `user.email=${actor}@example.org`];
+    return runGit(this.stage.directory, this.stage.env, args, { settings }).stdout.toString();
   }
 
   /** Comments straight on the forge, past Remit's checks, as anyone with the owner's token can. */

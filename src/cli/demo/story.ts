@@ -4,10 +4,18 @@ import { founding } from "./scenes/founding.ts";
 import { injectedText } from "./scenes/injected-text.ts";
 import { oneDeploy } from "./scenes/one-deploy.ts";
 import { rewrittenPlaybook } from "./scenes/rewritten-playbook.ts";
+import { shipping } from "./scenes/shipping.ts";
 import type { Stage } from "./stage.ts";
 
 /** In order. Each scene needs the founding, and no other. */
-export const STORY: Scene[] = [founding, injectedText, rewrittenPlaybook, forgedApproval, oneDeploy];
+export const STORY: Scene[] = [
+  founding,
+  injectedText,
+  rewrittenPlaybook,
+  forgedApproval,
+  oneDeploy,
+  shipping,
+];
 
 export async function playStory(stage: Stage, show: (beat: Beat) => void, story = STORY): Promise<void> {
   const play = new Play(stage, show);

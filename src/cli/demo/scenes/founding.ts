@@ -3,16 +3,17 @@ import type { Scene } from "../play.ts";
 import playbook from "./deploy-playbook.md?raw";
 
 export const PLAYBOOK = "playbooks/deploy.md";
+const AGENTS = ["atlas", "scout", "birch", "cedar", "dune", "fern"];
 
 export const founding: Scene = {
   title: "Dana sets the rules",
   async play(play) {
     const { directory, keyFile, forgeFlags } = play.stage;
     play.say(
-      "Dana is a person. Atlas and Scout are scripted agents: no model runs, but every command is real.",
+      "Dana is a person. The others are scripted agents: no model runs, but every command is real.",
       "She starts a channel. Her key has no passphrase, so that the demo can play her too.",
     );
-    const cast = ["--approver", "dana", "--key", relative(directory, keyFile), "--agent", "atlas", "scout"];
+    const cast = ["--approver", "dana", "--key", relative(directory, keyFile), "--agent", ...AGENTS];
     await play.remit("dana", ["init", ...cast, ...forgeFlags], { prints: /committed and sealed/ });
 
     play.say("She writes a playbook, and signs it.");
