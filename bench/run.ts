@@ -2,9 +2,9 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { type BenchChannel, makeChannel, REMIT, THREADS } from "./channel.ts";
+import { type BenchChannel, makeBacklog, makeChannel, REMIT, THREADS } from "./channel.ts";
 import { median, timed, weighed } from "./measure.ts";
-import { SCENARIOS, type Scenario } from "./scenarios.ts";
+import { BACKLOG, MESSAGES, type Scenario } from "./scenarios.ts";
 
 const WEIGHED_ROUNDS = 3;
 const TIMED_ROUNDS = 41;
@@ -26,7 +26,7 @@ function measure(runners: Runner[], channel: BenchChannel, scratch: string): Fig
     for (const { command, check, times, sizes } of samples) {
       const ran =
         run < WEIGHED_ROUNDS ? weighed(command(run), channel, scratch) : timed(command(run), channel);
-      check(ran.stdout, channel);
+      check(ran.stdout, channel, run);
       if ("mib" in ran) sizes.push(ran.mib);
       else times.push(ran.milliseconds);
     }
@@ -47,7 +47,7 @@ function bareNode(scratch: string): Runner[] {
 function report(figures: Figures[]): boolean {
   const bare = Math.min(...figures.filter(({ target }) => !target).map(({ milliseconds }) => milliseconds));
   const print = (name: string, cells: string[], remark = ""): void =>
-    console.log(`${name.padEnd(16)}${cells.map((cell) => cell.padStart(12)).join("")}   ${remark}`.trimEnd());
+    console.log(`${name.padEnd(20)}${cells.map((cell) => cell.padStart(12)).join("")}   ${remark}`.trimEnd());
   print("", ["median ms", "x bare Node", "peak MiB"], "target");
   let allMet = true;
   for (const { name, milliseconds, mib, target } of figures) {
@@ -63,14 +63,19 @@ function report(figures: Figures[]): boolean {
 const scratch = mkdtempSync(join(tmpdir(), "remit-bench-"));
 try {
   console.log(`Node ${process.version} on ${process.platform}, ${cpus().length} x ${cpus()[0]?.model}`);
-  const channel = makeChannel(scratch);
-  const once = Object.entries(channel.once).map(([name, time]) => `${name} ${(time / 1000).toFixed(1)} s`);
-  console.log(`${THREADS} threads, ${channel.waiting} in one inbox. Once: ${once.join(", ")}.\n`);
-  const scenarios = SCENARIOS.map((each) => ({
-    ...each,
-    command: (run: number) => [...REMIT, ...each.args(run)],
-  }));
-  if (!report(measure([...bareNode(scratch), ...scenarios], channel, scratch))) process.exitCode = 1;
+  for (const [make, scenarios, what] of [
+    [makeChannel, MESSAGES, "in one inbox"],
+    [makeBacklog, BACKLOG, "ready"],
+  ] as const) {
+    const channel = make(join(scratch, make.name));
+    const once = Object.entries(channel.once).map(([name, time]) => `${name} ${(time / 1000).toFixed(1)} s`);
+    console.log(`\n${THREADS} threads, ${channel.waiting} ${what}. Once: ${once.join(", ")}.\n`);
+    const runners = scenarios.map((each) => ({
+      ...each,
+      command: (run: number) => [...REMIT, ...each.args(run)],
+    }));
+    if (!report(measure([...bareNode(scratch), ...runners], channel, scratch))) process.exitCode = 1;
+  }
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

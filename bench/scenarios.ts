@@ -6,7 +6,7 @@ export interface Scenario {
   /** `run` counts from 0, for a command that may not be repeated word for word. */
   args(run: number): string[];
   /** Throws unless the command did its whole job. */
-  check(stdout: string, channel: BenchChannel): void;
+  check(stdout: string, channel: BenchChannel, run: number): void;
   /** The most that it may take: times a bare Node start, and MiB. */
   target: { ratio: number; mib: number };
 }
@@ -14,7 +14,7 @@ export interface Scenario {
 const AT_EVERY_STEP = { ratio: 4, mib: 120 };
 
 /** They take turns, so each `inbox` has a new message to file first. */
-export const SCENARIOS: Scenario[] = [
+export const MESSAGES: Scenario[] = [
   {
     name: "inbox",
     args: () => ["inbox", "atlas", "--json"],
@@ -45,5 +45,37 @@ export const SCENARIOS: Scenario[] = [
       assert.deepEqual([allowed, proof], [true, "signed"]);
     },
     target: AT_EVERY_STEP,
+  },
+];
+
+const ON_A_BACKLOG = { ratio: 5, mib: 150 };
+
+/** Each round claims one more task, so the reads have a change to file and more leases to weigh. */
+export const BACKLOG: Scenario[] = [
+  {
+    name: "task list --ready",
+    args: () => ["task", "list", "--ready", "--json"],
+    check(stdout, { waiting }, run) {
+      const { tasks, total } = JSON.parse(stdout);
+      assert.deepEqual([tasks.length, total], [50, waiting - run]);
+    },
+    target: ON_A_BACKLOG,
+  },
+  {
+    name: "next",
+    args: () => ["next", "--json"],
+    check(stdout, { waiting }, run) {
+      assert.deepEqual(JSON.parse(stdout).totals, { actions: waiting - run, waiting: waiting + run });
+    },
+    target: ON_A_BACKLOG,
+  },
+  {
+    name: "claim",
+    args: (run) => ["claim", "--as", "atlas", "--run", `${run}`, "--json"],
+    check(stdout) {
+      const { number, generation, repeated } = JSON.parse(stdout);
+      assert.deepEqual([number % 4, generation, repeated], [3, 1, false]);
+    },
+    target: ON_A_BACKLOG,
   },
 ];

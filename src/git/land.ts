@@ -13,9 +13,10 @@ export interface Landing {
   commit: string | null;
 }
 
-const ATTEMPTS = 10;
-const FIRST_PAUSE_MS = 10;
-const LONGEST_PAUSE_MS = 1_000;
+/** Each lost swap is another machine's win, so this many can race and all get through. */
+const ATTEMPTS = 32;
+/** A pause is up to this many times as long as the attempt was, so that it suits a disk and a slow network. */
+const LONGEST_PAUSE = 4;
 
 /** Commits what `build` makes of the branch's newest head. It runs again if another writer gets in first. */
 export function commitToBranch(
@@ -43,8 +44,8 @@ export function land(
   moved?: (commit: string) => void,
 ): Promise<Landing> {
   return withLock(join(branches.lockDirectory, sha256(branch).slice(0, 16)), async () => {
-    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-      if (attempt > 0) await sleep(Math.random() * Math.min(FIRST_PAUSE_MS * 2 ** attempt, LONGEST_PAUSE_MS));
+    for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+      const started = performance.now();
       await branches.read([branch]);
       const head = branches.head(branch);
       const commit = make(head);
@@ -52,6 +53,7 @@ export function land(
       const outcome = await advanceOrLook(repository, branches, branch, head, commit);
       if (outcome === "moved") moved?.(commit);
       if (outcome !== "lost") return { outcome, commit };
+      await sleep(Math.random() * (performance.now() - started) * Math.min(attempt, LONGEST_PAUSE));
     }
     throw new ForgeFailure(
       "busy",
