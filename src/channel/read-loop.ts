@@ -1,3 +1,4 @@
+import { globFault } from "./globs.ts";
 import type { ManifestTable } from "./manifest-table.ts";
 import { quoted } from "./spelling.ts";
 
@@ -31,11 +32,4 @@ export function readLoop(manifest: ManifestTable, misplaced: readonly string[]):
     claimHours: table.count("claim_hours") ?? null,
     maxOpenPulls: table.count("max_open_pulls") ?? null,
   };
-}
-
-/** Taken literally, another syntax's glob would match nothing, and so protect nothing. */
-export function globFault(glob: string): string | null {
-  if (/[{}?\\,\p{Cc}]|^!/u.test(glob)) return "the only wildcards are * and **, and folders end in /";
-  if (glob.length > 300) return "it is longer than 300 characters";
-  return glob.trim() === "" || glob.split("/").includes("..") ? "it names no path in the repository" : null;
 }

@@ -36,8 +36,10 @@ export interface Revised {
   thread: Thread | null;
 }
 
-interface Contents {
-  entries: { number: number; card: string }[];
+type Column = "number" | "card";
+
+interface Contents<Entry> {
+  entries: Entry[];
   total: number;
 }
 
@@ -59,11 +61,11 @@ export class Shelves {
     private readonly revisedSince: (revision: number, limit: number) => Revised[],
   ) {}
 
-  read(catalogue: Catalogue, shelf: string, limit?: number): Contents {
+  read<Entry>(catalogue: Catalogue, shelf: string, column: Column, limit?: number): Contents<Entry> {
     const current = this.inSnapshot(() => {
       const edition = this.editionOf(catalogue);
       const behind = !edition || this.revisedSince(edition.revision, 1).length > 0;
-      return behind ? null : this.contents(edition, shelf, limit);
+      return behind ? null : this.contents<Entry>(edition, shelf, column, limit);
     });
     if (current) return current;
 
@@ -72,7 +74,7 @@ export class Shelves {
     return transaction(this.database, () => {
       const edition = this.editionOf(catalogue) ?? this.begin(catalogue);
       this.record(edition, fileAll(catalogue, this.revisedSince(edition.revision, -1)));
-      return this.contents(edition, shelf, limit);
+      return this.contents<Entry>(edition, shelf, column, limit);
     });
   }
 
@@ -136,16 +138,17 @@ export class Shelves {
     this.database.prepare("UPDATE editions SET revision = ? WHERE id = ?").run(last.revision, id);
   }
 
-  private contents({ id }: Edition, shelf: string, limit = Infinity): Contents {
+  private contents<Entry>({ id }: Edition, shelf: string, column: Column, limit = Infinity): Contents<Entry> {
     const counted = this.database
       .prepare("SELECT total FROM totals WHERE edition = ? AND shelf = ?")
       .get(id, keyOf(shelf));
     const total: number = counted?.total ?? 0;
-    const entries = this.database
-      .prepare(
-        "SELECT number, card FROM filings WHERE edition = ? AND shelf = ? ORDER BY rank, number LIMIT ?",
-      )
-      .all(id, keyOf(shelf), Math.min(limit, total));
+    // One text to parse, since making an object of each of thousands of rows takes several times as long.
+    const page = `SELECT ${column} FROM filings WHERE edition = ? AND shelf = ? ORDER BY rank, number LIMIT ?`;
+    const { joined } = this.database
+      .prepare(`SELECT group_concat(${column}) AS joined FROM (${page})`)
+      .get(id, keyOf(shelf), Math.min(limit, total));
+    const entries: Entry[] = JSON.parse(`[${joined ?? ""}]`);
     return { entries, total };
   }
 }

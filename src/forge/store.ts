@@ -55,13 +55,13 @@ export class ThreadStore implements Threads {
   }
 
   shelf(catalogue: Catalogue, shelf: string, limit?: number): Shelf {
-    const { entries, total } = this.shelves.read(catalogue, shelf, limit);
-    return { numbers: entries.map(({ number }) => number), total };
+    const { entries, total } = this.shelves.read<number>(catalogue, shelf, "number", limit);
+    return { numbers: entries, total };
   }
 
   cards<Card>(catalogue: Catalogue, shelf: string, limit?: number): Cards<Card> {
-    const { entries, total } = this.shelves.read(catalogue, shelf, limit);
-    return { cards: entries.map(({ card }) => JSON.parse(card)), total };
+    const { entries, total } = this.shelves.read<Card>(catalogue, shelf, "card", limit);
+    return { cards: entries, total };
   }
 
   /** Every `put` belongs inside this. All of the work is stored, or none of it. */

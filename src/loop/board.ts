@@ -3,7 +3,7 @@ import { findParticipant, type Manifest } from "../channel/manifest.ts";
 import type { Catalogue, Forge, Threads } from "../forge/forge.ts";
 import { loginOf, SHELVES, type Task, taskCatalogue } from "./catalogue.ts";
 import { historyOf, type Lease, leasesIn } from "./leases.ts";
-import { type Matter, sanctionOf } from "./sanctions.ts";
+import type { Matter } from "./sanctions.ts";
 import { type Settings, settingsOf } from "./settings.ts";
 
 /** Past this, a number above all that the mirror holds is taken not to exist. */
@@ -56,7 +56,8 @@ export async function openDesk(channel: Channel, forge: Forge, known?: Threads):
 
   // A cold mirror lacks closed threads, and a slot may be newer than the last refresh.
   const [top = 0] = shelf(SHELVES.all, 1);
-  const cited = [...leases.keys(), ...tasks.flatMap(({ blockedBy = [] }) => blockedBy)];
+  const cited = [...leases.keys()];
+  for (const { blockedBy } of tasks) if (blockedBy) cited.push(...blockedBy);
   const unseen = [...new Set(cited.filter((number) => number > top))].sort((a, b) => a - b).slice(0, LOOKUPS);
   for (const number of unseen) await forge.thread(number);
   const ended: Board["ended"] = new Map();
@@ -68,26 +69,28 @@ export async function openDesk(channel: Channel, forge: Forge, known?: Threads):
   if (unseen.length > 0) tasks = cards();
 
   const isMirrored = ({ number, marked }: Task): boolean => {
-    const holders = marked
-      ? historyOf(view, number).flatMap((it) => findParticipant(manifest, it.holder) ?? [])
-      : [];
+    if (!marked) return false;
+    const holders = historyOf(view, number).flatMap((it) => findParticipant(manifest, it.holder) ?? []);
     const logins = holders.map((holder) => loginOf(manifest, holder)?.toLowerCase());
-    return (
-      holders.length > 0 && (marked?.assignees ?? []).every((login) => logins.includes(login.toLowerCase()))
-    );
+    return holders.length > 0 && marked.assignees.every((login) => logins.includes(login.toLowerCase()));
   };
-  const isAdmitted = (task: Task): boolean =>
-    task.stranger !== undefined && sanctionOf(channel, admissionOf(task)) === "approved";
   const numbersOf = (some: Task[]): number[] => some.map(({ number }) => number);
   const board: Board = {
     ...{ now: host.now().toISOString(), manifest, settings, tasks, leases, ended },
     pulls: shelf(SHELVES.pulls),
     open: new Set([...numbersOf(tasks), ...shelf(SHELVES.others)]),
     highest: shelf(SHELVES.all, 1)[0] ?? 0,
-    admitted: new Set(numbersOf(tasks.filter(isAdmitted))),
+    admitted: new Set(numbersOf(await admittedAmong(channel, tasks))),
     mirrored: new Set(numbersOf(tasks.filter(isMirrored))),
   };
   return { channel, forge, threads, catalogue, board };
+}
+
+async function admittedAmong(channel: Channel, tasks: Task[]): Promise<Task[]> {
+  const strangers = tasks.filter(({ stranger }) => stranger !== undefined);
+  if (strangers.length === 0) return [];
+  const { sanctionOf } = await import("./sanctions.ts");
+  return strangers.filter((task) => sanctionOf(channel, admissionOf(task)) === "approved");
 }
 
 /** A thread that is newer than the board, or not there at all, has not been seen to close. */

@@ -1,7 +1,7 @@
 import type { Channel } from "../authority/channel.ts";
+import { globFault } from "../channel/globs.ts";
 import type { LoopRole } from "../channel/loop-roles.ts";
 import type { Participant } from "../channel/participant.ts";
-import { globFault } from "../channel/read-loop.ts";
 import type { SlotView } from "../git/slots.ts";
 import { NotYet, Refused, Unusable } from "../machine/errors.ts";
 import { type Board, type Desk, isLive, liveLease, openDesk } from "./board.ts";

@@ -51,10 +51,8 @@ export async function markClaim(
     leases
       .flatMap(({ holder }) => findParticipant(manifest, holder) ?? [])
       .flatMap((it) => loginOf(manifest, it)?.toLowerCase() ?? []);
-  const [wanted, former] = [
-    loginsOf(claim ? [claim] : []),
-    loginsOf(historyOf(channel.state.view(), thread.number)),
-  ];
+  const wanted = loginsOf(claim ? [claim] : []);
+  const former = thread.assignees.length > 0 ? loginsOf(historyOf(channel.state.view(), thread.number)) : [];
   const remove = thread.assignees.filter(
     (it) => former.includes(it.toLowerCase()) && !wanted.includes(it.toLowerCase()),
   );

@@ -45,7 +45,7 @@ export function plan({ board, pulls, messages, asked }: Snapshot): Plan {
   if (planners.length > 0 && room && !actions.some(({ role }) => role === "worker"))
     actions.push({ role: "planner", number: null, why: "no task is ready", who: planners });
   return {
-    actions: ORDER.flatMap((role) => actions.filter((action) => action.role === role)),
+    actions: actions.sort((a, b) => ORDER.indexOf(a.role) - ORDER.indexOf(b.role)),
     waiting: turns.filter((turn): turn is Waiting => !isAction(turn)),
   };
 }

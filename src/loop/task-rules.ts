@@ -1,7 +1,7 @@
+import { overlap } from "../channel/globs.ts";
 import { type Board, isLive, isOpen, liveLease } from "./board.ts";
 import type { Task } from "./catalogue.ts";
 import { describeLease, isOnTask, type Lease } from "./leases.ts";
-import { overlap } from "./paths.ts";
 import { holdersOf, janitorsOf, type Turn, threadList, turnFor, type Waiting } from "./turn.ts";
 
 type Reason = Omit<Waiting, "number">;
@@ -86,9 +86,10 @@ export function taskTurns(board: Board): Turn[] {
 
 /** For each task that waits on itself, all that wait on each other with it. Kosaraju's two passes. */
 export function cyclesAmong(tasks: Task[]): Map<number, number[]> {
-  const blockers = new Map(
-    tasks.flatMap(({ number, blockedBy }) => (blockedBy ? [[number, blockedBy] as const] : [])),
-  );
+  const blockers = new Map<number, number[]>();
+  for (const { number, blockedBy } of tasks) if (blockedBy) blockers.set(number, blockedBy);
+  // Most are blocked only by tasks that wait for nothing, and those can be in no cycle.
+  for (const [number, all] of blockers) if (!all.some((it) => blockers.has(it))) blockers.delete(number);
   const blocked = new Map([...blockers.keys()].map((number) => [number, [] as number[]]));
   for (const [number, all] of blockers) for (const blocker of all) blocked.get(blocker)?.push(number);
 

@@ -1,4 +1,4 @@
-import { globFault } from "../channel/read-loop.ts";
+import { globFault } from "../channel/globs.ts";
 import { fencedLines, linesOf } from "../text/fences.ts";
 
 const SLUG_LIMIT = 42;

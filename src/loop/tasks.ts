@@ -1,8 +1,8 @@
 import { APPROVE_OR_REFUSE, DAY, outcomeOf, recordAnswer } from "../authority/answers.ts";
 import type { Channel } from "../authority/channel.ts";
+import { globFault } from "../channel/globs.ts";
 import { looksLikeMessage } from "../channel/message/parse.ts";
 import { isApprover, type Participant } from "../channel/participant.ts";
-import { globFault } from "../channel/read-loop.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
 import { refuseCredentials } from "../text/credentials.ts";
 import { quoted, screenLine } from "../text/screen.ts";

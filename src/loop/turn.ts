@@ -45,6 +45,5 @@ export function janitorsOf(manifest: Manifest): string[] {
 }
 
 export function threadList(numbers: number[]): string {
-  const shown = numbers.slice(0, 10).map((number) => `#${number}`);
-  return [...shown, ...(numbers.length > shown.length ? ["…"] : [])].join(", ");
+  return `#${numbers.slice(0, 10).join(", #")}${numbers.length > 10 ? ", …" : ""}`;
 }

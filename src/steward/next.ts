@@ -4,7 +4,6 @@ import { bodyOf } from "../channel/front-matter.ts";
 import { type LoopRole, roleFileOf } from "../channel/loop-roles.ts";
 import { renderMarkdown } from "../channel/render.ts";
 import { openDesk } from "../loop/board.ts";
-import { openDossiers } from "../loop/dossier.ts";
 import { type Plan, plan } from "../loop/plan.ts";
 import { ROLE_TEXTS } from "../loop/role-texts.ts";
 import template from "../loop/templates/prompt.md?raw";
@@ -18,7 +17,8 @@ import messageText from "./message-prompt.md?raw";
 export async function next(channel: Channel): Promise<Plan> {
   const messages = await Messages.open(channel);
   const desk = await openDesk(channel, messages.forge, messages.threads);
-  const pulls = await openDossiers(desk);
+  const pulls =
+    desk.board.pulls.length > 0 ? await (await import("../loop/dossier.ts")).openDossiers(desk) : [];
 
   // A decision's answer is in a slot, so its card may not know that it has ended.
   const [ended, asked] = [new Set<number>(), new Set<string>()];
