@@ -81,6 +81,24 @@ export function differencesBetween(repository: Repository, from: string | null, 
   return takeDifferences(recordsOf(repository.git(["diff-tree", ...RAW_DIFF, base, to, "--"])));
 }
 
+export interface Logged {
+  id: string;
+  author: string;
+  message: string;
+}
+
+/** What `tip` has and `base` lacks, starting with `tip`. */
+export function commitsBetween(repository: Repository, base: string, tip: string): Logged[] {
+  const log = repository.git(["log", "-z", "--topo-order", "--format=%H%n%an%n%B", `${base}..${tip}`]);
+  return log
+    .split("\0")
+    .filter(Boolean)
+    .map((entry) => {
+      const [id = "", author = "", ...message] = entry.split("\n");
+      return { id, author, message: message.join("\n") };
+    });
+}
+
 export function blobOf(entry: Entry | null): string | null {
   return entry && isRegular(entry.mode) ? entry.object : null;
 }

@@ -17,6 +17,8 @@ export interface Board {
   /** Open ones, in the order in which they are handed out. */
   tasks: Task[];
   pulls: number[];
+  /** The tasks that those close. */
+  underway: Set<number | null>;
   /** Every open thread, and the highest number of any. */
   open: Set<number>;
   highest: number;
@@ -78,6 +80,7 @@ export async function openDesk(channel: Channel, forge: Forge, known?: Threads):
   const board: Board = {
     ...{ now: host.now().toISOString(), manifest, settings, tasks, leases, ended },
     pulls: shelf(SHELVES.pulls),
+    underway: new Set(threads.cards<number | null>(catalogue, SHELVES.pulls).cards),
     open: new Set([...numbersOf(tasks), ...shelf(SHELVES.others)]),
     highest: shelf(SHELVES.all, 1)[0] ?? 0,
     admitted: new Set(numbersOf(await admittedAmong(channel, tasks))),

@@ -1,6 +1,6 @@
 import type { Channel } from "../authority/channel.ts";
 import { identityOf } from "../authority/proof.ts";
-import type { Participant } from "../channel/participant.ts";
+import { can, type Participant } from "../channel/participant.ts";
 import type { Thread } from "../forge/forge.ts";
 import { ForgeFailure, RemitError, Unusable } from "../machine/errors.ts";
 import { judgeComments, participantOf } from "../messages/judge.ts";
@@ -29,6 +29,7 @@ interface Command {
 export async function obeyComments(desk: Desk, steward: Participant): Promise<string[]> {
   const { channel, forge, threads, catalogue } = desk;
   const done: string[] = [];
+  if (!can(steward, "issues.comment")) return done;
   for (const number of threads.shelf(catalogue, SHELVES.commanded).numbers) {
     if (unanswered(desk, threads.get(number)).length === 0) continue;
     await forge.exclusively(async () => {

@@ -5,16 +5,17 @@ import type { Participant } from "../channel/participant.ts";
 import type { Catalogue, Filing, Thread } from "../forge/forge.ts";
 import { sha256 } from "../machine/digest.ts";
 import type { Settings } from "./settings.ts";
-import { blockersIn, pathsIn } from "./task-text.ts";
+import { blockersIn, closedBy, pathsIn } from "./task-text.ts";
 
 /** Raise it with any change to how a task is read or filed. */
-const EDITION = 1;
+const EDITION = 2;
 const UNRANKED = 10;
 const COMMAND = /\b(CLAIM|RELEASE|REVIEW)\b/;
 
 export const SHELVES = {
   /** Open tasks, in the order in which they are handed out. The card is a `Task`. */
   tasks: "tasks",
+  /** Open pull requests. The card is the task that each closes. */
   pulls: "pulls",
   /** Open threads that are no tasks. */
   others: "others",
@@ -55,7 +56,7 @@ export function taskCatalogue(manifest: Manifest, { labels }: Settings): Catalog
         task
           ? { shelf: SHELVES.tasks, rank: task.prio ?? UNRANKED, card: task }
           : { shelf: SHELVES.others, rank: 0 },
-        ...(isPull ? [{ shelf: SHELVES.pulls, rank: 0 }] : []),
+        ...(isPull ? [{ shelf: SHELVES.pulls, rank: 0, card: closedBy(thread).task }] : []),
         ...(commanded ? [{ shelf: SHELVES.commanded, rank: 0 }] : []),
       ];
     },

@@ -53,6 +53,11 @@ export async function claim(channel: Channel, runner: Runner, claiming: Claiming
   const role = requireRole(channel, runner, "loop.claim", usual);
   const taskRole = TASK_ROLES.find((known) => known === role);
   if (!taskRole) return (await import("./claim-pull.ts")).claimPull(desk, runner, role, claiming);
+  const submitted = [...desk.board.leases.values()].find(
+    (it) => number !== undefined && [it.number, it.pull].includes(number),
+  );
+  if (submitted && isLive(desk.board, submitted) && inherits(channel, runner, submitted))
+    return { ...submitted, repeated: true };
 
   const claimed = await takeLease(desk, { ...runner, role: taskRole }, claiming, (board, view) =>
     offerTask(board, view, claiming),
@@ -152,10 +157,18 @@ export function requireHolderRole(
   action: "loop.claim" | "loop.submit",
 ): Lease {
   const lease = liveLease(board, number);
-  const own = lease && isRunOf(lease, runner) ? lease : null;
+  const own = lease && (isRunOf(lease, runner) || inherits(channel, runner, lease)) ? lease : null;
   requireRole(channel, runner, action, own ? [own.role] : [...TASK_ROLES, "fixer"]);
   if (own) return own;
   throw notHolder(board, runner, number);
+}
+
+/** The run that submitted a task may be long gone, so its holder's later runs can mend it. An ousted one cannot. */
+export function inherits({ state }: Channel, runner: Runner, lease: Lease): boolean {
+  if (lease.pull === null || lease.holder !== runner.participant.id) return false;
+  return !historyOf(state.view(), lease.number).some(
+    (it) => it.generation < lease.generation && isRunOf(it, runner),
+  );
 }
 
 /** Rewrites a lease, only if the run still holds it at the moment of writing. */

@@ -1,8 +1,9 @@
 import * as v from "valibot";
 import { findParticipant } from "../channel/manifest.ts";
 import type { Check, PullBranches, Thread } from "../forge/forge.ts";
-import { differencesBetween } from "../git/history.ts";
+import { commitsBetween, differencesBetween, type Logged } from "../git/history.ts";
 import { mergedTree } from "../git/merge.ts";
+import type { Repository } from "../git/repository.ts";
 import { type SlotView, slotPath } from "../git/slots.ts";
 import { NotYet, Unusable } from "../machine/errors.ts";
 import type { Desk } from "./board.ts";
@@ -13,7 +14,7 @@ import { type Matter, type Sanction, sanctionOf } from "./sanctions.ts";
 import { HOUR } from "./settings.ts";
 import { Commit, recordsIn, Time } from "./slot-file.ts";
 import { closedBy } from "./task-text.ts";
-import { type Standing, standingsOf, verdictsOn } from "./verdicts.ts";
+import { type Standing, standingsOf, type Verdict, verdictsOn } from "./verdicts.ts";
 
 /** What a merger ran into that nobody can work out without trying: a failed test, or the forge's refusal. */
 const Setback = v.object({
@@ -21,7 +22,7 @@ const Setback = v.object({
   commit: Commit,
   base: Commit,
   time: Time,
-  cause: v.picklist(["test", "forge"]),
+  cause: v.picklist(["test", "inherited", "forge"]),
   why: v.string(),
 });
 export type Setback = v.InferOutput<typeof Setback>;
@@ -33,6 +34,10 @@ export interface Dossier extends Omit<PullBranches, "merged"> {
   commit: string;
   /** The default branch and its head. */
   target: { branch: string; commit: string };
+  /** Its branch is gone, or has no commit that the default branch lacks. */
+  empty: boolean;
+  /** The other open pull requests whose commits it carries. */
+  stackedOn: number[];
   hold: string | null;
   closes: { task: number | null; all: number[] };
   authors: string[];
@@ -44,6 +49,13 @@ export interface Dossier extends Omit<PullBranches, "merged"> {
   /** Null if they were not read, since nothing approves the head. */
   checks: Check[] | null;
   setback: Setback | null;
+}
+
+/** An open pull request's branch. */
+interface Line {
+  number: number;
+  tip: string | null;
+  verdicts: Verdict[];
 }
 
 export function setbackPath(branch: string): string {
@@ -69,58 +81,101 @@ export function openDossiers(desk: Desk): Promise<Dossier[]> {
 
 /** Heads come from git, in one exchange. The forge is asked only where git has none to give. */
 async function dossiersOf(desk: Desk, threads: Thread[]): Promise<Dossier[]> {
-  const { channel, forge, board } = desk;
-  const { repository, branches, defaultBranch } = channel;
+  const { channel, board } = desk;
+  const { branches, defaultBranch } = channel;
   if (threads.length === 0) return [];
-  await branches.read([
-    defaultBranch,
-    ...threads.flatMap(({ pull }) => (pull && !pull.fork ? pull.head : [])),
-  ]);
-  const target = { branch: defaultBranch, commit: branches.head(defaultBranch) ?? "" };
+  const open = board.pulls.flatMap((number) => desk.threads.get(number) ?? []);
+  const own = (some: Thread[]): [number, string][] =>
+    some.flatMap(({ number, pull, state }) =>
+      pull && !pull.fork && state === "open" ? [[number, pull.head]] : [],
+    );
+  const heads = new Map([...own(open), ...own(threads)]);
+  await branches.read([defaultBranch, ...heads.values()]);
   const view = channel.state.view();
+  const lines = [...heads].map(
+    ([number, head]): Line => ({
+      number,
+      tip: branches.head(head),
+      verdicts: verdictsOn(channel, view, head),
+    }),
+  );
 
   const dossiers: Dossier[] = [];
   for (const thread of threads) {
-    if (!thread.pull) continue;
-    const {
-      number,
-      pull: { merged: _, ...sides },
-    } = thread;
-    const tip = thread.state === "open" && !sides.fork ? branches.head(sides.head) : null;
-    const names = tip ? repository.git(["log", "--format=%an", `${target.commit}..${tip}`]) : null;
-    const standing = tip && names ? { state: "open" as const, commit: tip } : await forge.pull(number);
-    if (!standing) continue;
-    const { state, commit } = standing;
-    const tree = commit === tip ? mergedTree(repository, target.commit, commit) : target.commit;
-    const [from, to] = tree ? [target.commit, tree] : [repository.mergeBase(target.commit, commit), commit];
-    const changed = differencesBetween(repository, from, to).map(({ path }) => path);
-    const closes = closedBy(thread);
-    const task = closes.task === null ? null : desk.threads.get(closes.task);
-    const verdicts = standingsOf(verdictsOn(channel, view, sides.head), (matter) =>
-      sanctionOf(channel, matter),
-    );
-    const protectedPaths = changed.filter((path) => isProtected(channel, path));
-    const matter = {
-      id: `merge-${number}-${commit.slice(0, 12)}`,
-      action: `loop.protected:${number}@${commit}`,
-    };
-    const approved = verdicts.some((verdict) => verdict.approves && verdict.commit === commit);
-    const setback = recordsIn(Setback, view.versions(setbackPath(sides.head))).at(-1);
-    const recent = setback && Date.parse(board.now) - Date.parse(setback.time) < HOUR;
-    dossiers.push({
-      ...{ ...sides, number, state, commit, target, closes, verdicts, protectedPaths },
-      hold: holdOn(thread, board.settings.labels) ?? (task && holdOn(task, board.settings.labels)) ?? null,
-      authors: authorsOf(desk, view, thread, closes.all, names?.split("\n") ?? []),
-      conflict: tree === null,
-      permission: {
-        ...matter,
-        sanction: protectedPaths.length > 0 ? sanctionOf(channel, matter) : "unanswered",
-      },
-      checks: approved ? await forge.checks(commit) : null,
-      setback: recent && setback.commit === commit && setback.base === target.commit ? setback : null,
-    });
+    const dossier = await dossierOf(desk, view, thread, lines);
+    if (dossier) dossiers.push(dossier);
   }
   return dossiers;
+}
+
+async function dossierOf(desk: Desk, view: SlotView, thread: Thread, lines: Line[]): Promise<Dossier | null> {
+  const { channel, forge, board } = desk;
+  const { repository, branches, defaultBranch } = channel;
+  if (!thread.pull) return null;
+  const {
+    number,
+    pull: { merged: _, ...sides },
+  } = thread;
+  const target = { branch: defaultBranch, commit: branches.head(defaultBranch) ?? "" };
+  const line = lines.find((each) => each.number === number);
+  const range = line?.tip ? commitsBetween(repository, target.commit, line.tip) : [];
+  const standing = range[0] ? { state: "open" as const, commit: range[0].id } : await forge.pull(number);
+  if (!standing) return null;
+  const { state, commit } = standing;
+
+  const tree = range.length > 0 ? mergedTree(repository, target.commit, commit) : target.commit;
+  const [from, to] = tree ? [target.commit, tree] : [repository.mergeBase(target.commit, commit), commit];
+  const protectedPaths = differencesBetween(repository, from, to)
+    .map(({ path }) => path)
+    .filter((path) => isProtected(channel, path));
+  const closes = closedBy(
+    thread,
+    range.map(({ message }) => message),
+  );
+  const task = closes.task === null ? null : desk.threads.get(closes.task);
+  const verdicts = standingsOf(line?.verdicts ?? verdictsOn(channel, view, sides.head), (matter) =>
+    sanctionOf(channel, matter),
+  ).map((verdict) => (isRefusedStill(repository, verdict, commit) ? { ...verdict, commit } : verdict));
+  const matter = {
+    id: `merge-${number}-${commit.slice(0, 12)}`,
+    action: `loop.protected:${number}@${commit}`,
+  };
+  const approved = verdicts.some((verdict) => verdict.approves && verdict.commit === commit);
+  const setback = recordsIn(Setback, view.versions(setbackPath(sides.head))).at(-1);
+  const recent = setback && Date.parse(board.now) - Date.parse(setback.time) < HOUR;
+  return {
+    ...{ ...sides, number, state, commit, target, closes, verdicts, protectedPaths },
+    empty: range.length === 0,
+    stackedOn: lines.filter((other) => isUnder(other, number, range)).map((other) => other.number),
+    hold: holdOn(thread, board.settings.labels) ?? (task && holdOn(task, board.settings.labels)) ?? null,
+    authors: authorsOf(
+      desk,
+      view,
+      thread,
+      closes.all,
+      range.map(({ author }) => author),
+    ),
+    conflict: tree === null,
+    permission: {
+      ...matter,
+      sanction: protectedPaths.length > 0 ? sanctionOf(channel, matter) : "unanswered",
+    },
+    checks: approved ? await forge.checks(commit) : null,
+    setback: recent && setback.commit === commit && setback.base === target.commit ? setback : null,
+  };
+}
+
+/** Merging this range would merge the other's work too, past its gate. Of two at one head, the older owns it. */
+function isUnder(other: Line, number: number, range: Logged[]): boolean {
+  if (other.number === number || (other.number > number && other.tip === range[0]?.id)) return false;
+  return range.some(({ id }) => id === other.tip || other.verdicts.some(({ commit }) => commit === id));
+}
+
+/** An overstep that an approver has refused is not undone by a new commit of the same files. */
+function isRefusedStill(repository: Repository, verdict: Standing, head: string): boolean {
+  if (!verdict.overstep || verdict.escalation?.sanction !== "refused") return false;
+  const known = [verdict.commit, head].every((commit) => repository.resolve(commit) !== null);
+  return known && differencesBetween(repository, verdict.commit, head).length === 0;
 }
 
 /** All who held its claim or fixed it, whoever opened it, and any agent whose name is on its commits. */

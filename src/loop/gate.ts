@@ -1,3 +1,4 @@
+import { can, type Participant } from "../channel/participant.ts";
 import { screenLine } from "../text/screen.ts";
 import { type Board, liveLease } from "./board.ts";
 import type { Dossier } from "./dossier.ts";
@@ -10,6 +11,7 @@ export type Condition =
   | "hold"
   | "issue"
   | "claim"
+  | "stacked"
   | "escalation"
   | "red"
   | "approval"
@@ -24,7 +26,8 @@ export interface Fault {
 }
 
 export function reviewersOf({ manifest }: Board, { authors }: Dossier): string[] {
-  return holdersOf(manifest, "reviewer").filter((id) => !authors.includes(id));
+  const canProve = ({ keys }: Participant): boolean => manifest.loop.verdicts !== "signed" || keys.length > 0;
+  return holdersOf(manifest, "reviewer", canProve).filter((id) => !authors.includes(id));
 }
 
 export function atHead({ verdicts, commit }: Dossier): Standing[] {
@@ -63,6 +66,9 @@ export function gateFaults(board: Board, pull: Dossier): Fault[] {
     hold: hold && `it or its task has the label ${hold}`,
     issue: issueFault(board, pull),
     claim: claimFault(board, pull),
+    stacked:
+      pull.stackedOn.length > 0 &&
+      `it carries commits of ${threadList(pull.stackedOn)}, which must be merged first`,
     escalation:
       pending && `${pending.overstep ? "an overstep" : "a third red"} waits for an approver's answer`,
     red: red && `a red stands: ${describeVerdict(red)}`,
@@ -102,6 +108,8 @@ export function pullTurn(board: Board, pull: Dossier, isAsked: (id: string) => b
       number,
       "it was opened by hand, and its claim has yet to record it",
     );
+  const stacked = first("stacked");
+  if (stacked) return wait(threadList(pull.stackedOn), stacked);
   const pending = pendingEscalation(pull)?.escalation;
   if (pending) {
     const why = first("escalation") ?? "";
@@ -117,7 +125,7 @@ export function pullTurn(board: Board, pull: Dossier, isAsked: (id: string) => b
   if (mend)
     return fixers.length > 0
       ? turnFor("fixer", fixers, number, mend)
-      : turnFor("worker", [claim.holder], number, mend);
+      : turnFor(claim.role, [claim.holder], number, mend);
   const unreviewed = first("approval");
   if (unreviewed) return turnFor("reviewer", reviewersOf(board, pull), number, unreviewed);
   const unchecked = first("checks");
@@ -127,7 +135,11 @@ export function pullTurn(board: Board, pull: Dossier, isAsked: (id: string) => b
   if (setback) return wait("approver", setback.why);
   return turnFor(
     "merger",
-    holdersOf(manifest, "merger"),
+    holdersOf(
+      manifest,
+      "merger",
+      (it) => can(it, "contents.write") && (!guarded || can(it, "issues.create")),
+    ),
     number,
     guarded ? `${guarded}, which merging asks for` : "it is approved",
   );
@@ -149,9 +161,10 @@ export function mendingDue(board: Board, pull: Dossier): string | null {
   return setback?.cause === "test" ? setback.why : null;
 }
 
-function shapeFault({ state, fork, draft, base, target }: Dossier): string | null {
+function shapeFault({ state, fork, draft, base, target, empty }: Dossier): string | null {
   if (state !== "open") return `it is ${state}`;
   if (fork) return "it comes from a fork";
+  if (empty) return "its branch is gone, or holds nothing new";
   if (base !== target.branch) return `it would merge into ${base}, not ${target.branch}`;
   return draft ? "it is a draft" : null;
 }

@@ -1,10 +1,11 @@
 import type { Channel } from "../authority/channel.ts";
-import { can, type Participant } from "../channel/participant.ts";
+import type { Participant } from "../channel/participant.ts";
+import { Refused } from "../machine/errors.ts";
 import { type Desk, isLive, isOpen, liveLease, openDesk } from "./board.ts";
 import { obeyComments } from "./by-comment.ts";
 import { dropLease } from "./claim.ts";
 import { type Dossier, openDossiers } from "./dossier.ts";
-import { pendingEscalation, pullTurn } from "./gate.ts";
+import { pullTurn } from "./gate.ts";
 import { isOnTask, leasePath, leasesIn } from "./leases.ts";
 import { markClaim, sayOnce, setLabels } from "./marks.ts";
 import { finishMerge } from "./merge.ts";
@@ -42,11 +43,13 @@ async function tendPulls(desk: Desk, janitor: Participant): Promise<string[]> {
     if (claim.pull === null && (await adopt(desk, janitor, claim.number, number)))
       done.push(`Recorded #${number} in the claim on #${claim.number}.`);
     if (await markVerdicts(desk, janitor, pull)) done.push(`Mended the labels of #${number}.`);
-    if (pendingEscalation(pull) && can(janitor, "issues.create")) {
-      const decision = await escalate(desk.channel, janitor, pull);
-      if (decision !== null && !desk.board.open.has(decision))
-        done.push(`Asked about #${number}, as #${decision}.`);
-    }
+    const decision = await escalate(desk.channel, janitor, pull).catch((error) => {
+      if (!(error instanceof Refused)) throw error;
+      desk.channel.host.notice(`warning: ${error.message}`);
+      return null;
+    });
+    if (decision !== null && !desk.board.open.has(decision))
+      done.push(`Asked about #${number}, as #${decision}.`);
     if (claim.pull !== null && (await nudge(desk, janitor, pull))) done.push(`Nudged #${number}.`);
   }
   return done;

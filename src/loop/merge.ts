@@ -1,8 +1,11 @@
+import { join } from "node:path";
 import * as v from "valibot";
 import type { Channel } from "../authority/channel.ts";
 import { can, type Participant } from "../channel/participant.ts";
 import { makeMerge } from "../git/merge.ts";
 import { type SlotView, slotPath } from "../git/slots.ts";
+import { NotYet } from "../machine/errors.ts";
+import { withLock } from "../machine/lock.ts";
 import { type Desk, openDesk } from "./board.ts";
 import { type Dossier, readDossier, type Setback, setbackPath } from "./dossier.ts";
 import { atHead, type Fault, gateFaults, listOf } from "./gate.ts";
@@ -34,63 +37,86 @@ export interface Merged {
   decision: number | null;
 }
 
+interface Sight {
+  desk: Desk;
+  pull: Dossier;
+}
+
+type Failure = Pick<Setback, "cause" | "why">;
+
+const ATTEMPTS = 5;
+
 export function mergesIn(view: SlotView): MergeFile[] {
   return recordsIn(MergeFile, view.everUnder("merges"));
 }
 
 /** Merges exactly the commit that passed the gate, closes its task and frees the claim. */
 export async function merge(
-  opened: Channel,
+  channel: Channel,
   runner: Runner,
   number: number,
   dryRun: boolean,
 ): Promise<Merged> {
   const { participant } = runner;
-  const look = async (channel: Channel): Promise<{ desk: Desk; pull: Dossier; reasons: Fault[] }> => {
-    requireRole(channel, runner, "loop.merge", ["merger"]);
-    const desk = await openDesk(channel, await channel.forge(participant));
-    const pull = await readDossier(desk, number);
-    return { desk, pull, reasons: gateFaults(desk.board, pull) };
-  };
-  let { desk, pull, reasons } = await look(opened);
-  const result = (merged: boolean, faults: Fault[], decision: number | null = null): Merged => {
-    const verdicts = atHead(pull).map(({ by, colour, approves, proof }) => ({ by, colour, approves, proof }));
-    return { merged, reasons: faults, commit: pull.commit, verdicts, decision };
-  };
-  if (pull.state === "merged") {
-    if (!dryRun) await finishMerge(desk, participant, number);
-    return result(true, []);
+  let seen = await look(channel, runner, number);
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    const trial = seen.pull;
+    const failure = await failureOfTest(seen.desk.channel, participant, trial);
+    // A test takes time, in which a red, a hold, a seal or another merge may have come.
+    const outcome = await withLock(join(channel.branches.lockDirectory, "gate"), async () => {
+      seen = await look(await channel.reopen(), runner, number);
+      const { pull } = seen;
+      const moved =
+        pull.commit !== trial.commit ||
+        pull.target.commit !== trial.target.commit ||
+        !isTested(channel, trial);
+      return moved && isTested(seen.desk.channel, pull) ? null : pass(seen, participant, failure, dryRun);
+    });
+    if (outcome) return outcome;
   }
+  throw new NotYet(
+    "busy",
+    `#${number} or ${channel.defaultBranch} moved during each of ${ATTEMPTS} test runs. Try again.`,
+  );
+}
 
-  const tested = await testFaults(desk.channel, participant, pull);
-  if (tested !== null) {
-    // A test takes time, in which a red, a hold or a new seal may have come.
-    const { commit } = pull;
-    ({ desk, pull, reasons } = await look(await desk.channel.reopen()));
-    reasons.push(
-      ...(pull.commit === commit
-        ? tested
-        : [{ condition: "checks" as const, text: "its head moved while it was tested" }]),
-    );
-    if (!dryRun && pull.commit === commit && tested[0])
-      await recordSetback(desk, participant, pull, "test", tested[0].text);
-  }
+async function look(channel: Channel, runner: Runner, number: number): Promise<Sight> {
+  requireRole(channel, runner, "loop.merge", ["merger"]);
+  const desk = await openDesk(channel, await channel.forge(runner.participant));
+  return { desk, pull: await readDossier(desk, number) };
+}
+
+async function pass(
+  { desk, pull }: Sight,
+  merger: Participant,
+  failure: Failure | null,
+  dryRun: boolean,
+): Promise<Merged> {
+  const { number, commit, state, permission } = pull;
+  const verdicts = atHead(pull).map(({ by, colour, approves, proof }) => ({ by, colour, approves, proof }));
+  const refused: Merged = { merged: false, reasons: [], commit, verdicts, decision: null };
+  const reasons: Fault[] =
+    state === "merged"
+      ? []
+      : [
+          ...gateFaults(desk.board, pull),
+          ...(failure ? [{ condition: "checks" as const, text: failure.why }] : []),
+        ];
+  if (dryRun) return { ...refused, merged: state === "merged", reasons };
+  if (failure && state === "open") await recordSetback(desk, merger, pull, failure);
   const asks =
-    !dryRun &&
-    reasons.length === 1 &&
-    reasons[0]?.condition === "protected" &&
-    pull.permission.sanction === "unanswered";
-  if (dryRun || reasons.length > 0)
-    return result(false, reasons, asks ? await askPermission(desk, participant, pull) : null);
+    reasons.length === 1 && reasons[0]?.condition === "protected" && permission.sanction === "unanswered";
+  if (reasons.length > 0)
+    return { ...refused, reasons, decision: asks ? await askPermission(desk, merger, pull) : null };
 
-  const outcome = await desk.forge.merge(number, { commit: pull.commit, title: titleOf(number) });
-  if (outcome.outcome !== "merged") {
-    const text = `the forge did not merge it: ${outcome.why}`;
-    if (outcome.outcome === "blocked") await recordSetback(desk, participant, pull, "forge", text);
-    return result(false, [{ condition: "forge", text }]);
+  const outcome = await desk.forge.merge(number, { commit, title: titleOf(number) });
+  if (outcome.outcome === "merged") {
+    await finishMerge(desk, merger, number);
+    return { ...refused, merged: true };
   }
-  await finishMerge(desk, participant, number);
-  return result(true, []);
+  const why = `the forge did not merge it: ${outcome.why}`;
+  if (outcome.outcome === "blocked") await recordSetback(desk, merger, pull, { cause: "forge", why });
+  return { ...refused, reasons: [{ condition: "forge", text: why }] };
 }
 
 /** What follows a merge. The claim goes last, so that until then it says that something is left to do. */
@@ -131,33 +157,37 @@ function titleOf(number: number): string {
   return `Merge pull request #${number}`;
 }
 
-/** Where the forge reports no check, the test command is run on what the merge would give. Null if none ran. */
-async function testFaults(channel: Channel, merger: Participant, pull: Dossier): Promise<Fault[] | null> {
+/** Where the forge reports no check, the test command stands in. */
+function isTested({ manifest }: Channel, { checks, empty }: Dossier): boolean {
+  return manifest.loop.test !== null && checks?.length === 0 && !empty;
+}
+
+/** It is run on what the merge would give. */
+async function failureOfTest(channel: Channel, merger: Participant, pull: Dossier): Promise<Failure | null> {
   const {
     repository,
     manifest: {
       loop: { test },
     },
   } = channel;
-  if (test === null || pull.checks?.length !== 0 || pull.state !== "open" || pull.fork) return null;
-  const merged = makeMerge(repository, pull.target.commit, pull.commit, {
-    message: "Trial merge",
-    author: merger,
-  });
-  const passes = await passesTest(channel, test, merged ?? pull.commit);
-  return passes ? [] : [{ condition: "checks", text: `the test command fails once it is merged: ${test}` }];
+  const { target, commit } = pull;
+  if (test === null || !isTested(channel, pull)) return null;
+  const merged = makeMerge(repository, target.commit, commit, { message: "Trial merge", author: merger });
+  if (await passesTest(channel, test, merged ?? commit)) return null;
+  return (await passesTest(channel, test, target.commit))
+    ? { cause: "test", why: `the test command fails once it is merged: ${test}` }
+    : { cause: "inherited", why: `the test command fails, as it does on ${target.branch}: ${test}` };
 }
 
 async function recordSetback(
   { channel }: Desk,
   merger: Participant,
   pull: Dossier,
-  cause: Setback["cause"],
-  why: string,
+  failure: Failure,
 ): Promise<void> {
-  if (pull.setback?.cause === cause) return;
+  if (pull.setback?.cause === failure.cause) return;
   const time = channel.host.now().toISOString();
-  const setback: Setback = { format: 1, commit: pull.commit, base: pull.target.commit, time, cause, why };
+  const setback: Setback = { format: 1, commit: pull.commit, base: pull.target.commit, time, ...failure };
   const write = slotWrite(merger, `could not merge #${pull.number}`, [setbackPath(pull.head), setback]);
   await channel.state.write(() => ({ result: null, write }));
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Channel } from "../authority/channel.ts";
 import { requireKeyOf, sign } from "../authority/signing.ts";
-import type { Participant } from "../channel/participant.ts";
+import { can, type Participant } from "../channel/participant.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
 import { refuseCredentials } from "../text/credentials.ts";
 import { screenLine } from "../text/screen.ts";
@@ -91,14 +91,15 @@ export async function review(
     await markVerdicts(desk, actor, reviewed);
   });
   const decision = await escalate(channel, actor, reviewed);
-  const { commit, colour, approves: approved, proof } = verdict;
+  const { commit, colour, proof } = verdict;
+  const approved = approvalsOf(desk.board, reviewed).includes(verdict);
   return { pull: number, commit, colour, approved, proof, tested, decision };
 }
 
 /** Asks the approvers about an overstep or a third red, if one is waiting. Safe to repeat. */
 export async function escalate(channel: Channel, asker: Participant, pull: Dossier): Promise<number | null> {
   const verdict = pendingEscalation(pull);
-  if (!verdict?.escalation) return null;
+  if (!verdict?.escalation || !can(asker, "issues.create")) return null;
   const { overstep, findings, by, commit } = verdict;
   const found = findings.filter(({ kind }) => !overstep || kind === "overstep").map(({ text }) => text);
   const what = overstep ? "a choice beyond its author's authority" : "red for the third time";

@@ -3,7 +3,7 @@ import { refOf } from "../git/repository.ts";
 import { Refused, RemitError, Unusable } from "../machine/errors.ts";
 import { refuseCredentials } from "../text/credentials.ts";
 import { type Desk, liveLease, openDesk } from "./board.ts";
-import { changeLease, dropLease, requireHolderRole } from "./claim.ts";
+import { changeLease, dropLease, inherits, requireHolderRole } from "./claim.ts";
 import { claimPull } from "./claim-pull.ts";
 import { historyOf, isRunOf, type Lease } from "./leases.ts";
 import { type Runner, requireRole } from "./runner.ts";
@@ -51,7 +51,10 @@ async function leaseToSubmit(desk: Desk, runner: Runner, number: number): Promis
   const fix = liveLease(board, claim?.pull ?? number);
   if (fix?.role === "fixer" && isRunOf(fix, runner))
     return requireHolderRole(desk, runner, fix.number, "loop.submit");
-  if (claim?.pull && (runner.role === "fixer" || !isRunOf(claim, runner))) {
+  if (
+    claim?.pull &&
+    (runner.role === "fixer" || !(isRunOf(claim, runner) || inherits(channel, runner, claim)))
+  ) {
     if (
       requireRole(channel, runner, "loop.submit", ["fixer", "worker", "tester"]) === "fixer" &&
       !wasOusted(desk, runner, claim)

@@ -30,7 +30,7 @@ export function obstacleTo(board: Board, task: Task, reserved: Lease[] = reserva
   const rival = reserved.find((it) => it.paths.some((theirs) => paths.some((ours) => overlap(ours, theirs))));
   if (rival) return { on: `#${rival.number}`, why: `the claim on #${rival.number} has reserved its paths` };
   const { pulls, settings } = board;
-  return pulls.length >= settings.maxOpenPullRequests
+  return pulls.length >= settings.maxOpenPullRequests && !board.underway.has(number)
     ? { on: "capacity", why: `${pulls.length} pull requests are open, and they come first` }
     : null;
 }

@@ -33,14 +33,17 @@ export function pathsIn(body: string): string[] {
   return listed.map((glob) => glob.trim()).filter((glob) => globFault(glob) === null);
 }
 
-/** `task` is from `Closes #N` at the start of a line. `all` is whatever the forge would close. */
-export function closedBy({ title, body }: { title: string; body: string }): {
+/** `task` is from `Closes #N` at the start of a line. `all` is whatever the forge would close, by its commits' messages too. */
+export function closedBy(
+  { title, body }: { title: string; body: string },
+  messages: string[] = [],
+): {
   task: number | null;
   all: number[];
 } {
   const prose = proseOf(body);
   const [first] = prose.flatMap((line) => /^ {0,3}closes:? +#(\d{1,12})\b/i.exec(line)?.[1] ?? []);
-  const all = [title, ...prose].flatMap((line) =>
+  const all = [title, ...prose, ...messages].flatMap((line) =>
     [...line.matchAll(CLOSING)].map(([, number]) => Number(number)),
   );
   return { task: first ? Number(first) : null, all: [...new Set(all)] };

@@ -1,5 +1,8 @@
 import type { LoopRole } from "../channel/loop-roles.ts";
 import type { Manifest } from "../channel/manifest.ts";
+import { can, isSteward, type Operation, type Participant } from "../channel/participant.ts";
+
+const CHORES: Operation[] = ["contents.write", "issues.close", "issues.create"];
 
 export interface Action {
   /** A message is for its `recipient`, and one that only has to be closed for the `steward`. */
@@ -25,23 +28,32 @@ export function isAction(turn: Turn): turn is Action {
   return "role" in turn;
 }
 
-export function holdersOf({ participants }: Manifest, role: LoopRole): string[] {
-  return participants.filter(({ loopRoles }) => loopRoles.includes(role)).map(({ id }) => id);
+export function holdersOf(
+  { participants }: Manifest,
+  role: LoopRole,
+  isAble = (_: Participant): boolean => true,
+): string[] {
+  return participants.filter((each) => each.loopRoles.includes(role) && isAble(each)).map(({ id }) => id);
 }
 
 /** Work that nobody could take is no next step. It waits for an approver to give out the role. */
 export function turnFor(role: LoopRole, who: string[], number: number, why: string): Turn {
   if (who.length > 0) return { role, number, why, who };
-  const lack = role === "reviewer" ? "nobody but its authors has" : "nobody has";
-  return { number, on: "approver", why: `${why}, and ${lack} ${role} among their loop_roles` };
+  const able = role === "reviewer" ? "nobody but its authors" : "nobody";
+  return {
+    number,
+    on: "approver",
+    why: `${why}, and ${able} has ${role} among their loop_roles and can do it`,
+  };
 }
 
-/** The steward keeps order where there is no janitor. */
+/** The steward keeps order where no janitor can do all of it. */
 export function janitorsOf(manifest: Manifest): string[] {
-  const named = holdersOf(manifest, "janitor");
+  const isAble = (each: Participant): boolean => CHORES.every((operation) => can(each, operation));
+  const named = holdersOf(manifest, "janitor", isAble);
   return named.length > 0
     ? named
-    : manifest.participants.filter(({ roles }) => roles.includes("steward")).map(({ id }) => id);
+    : manifest.participants.filter((it) => isSteward(it) && isAble(it)).map(({ id }) => id);
 }
 
 export function threadList(numbers: number[]): string {

@@ -101,6 +101,15 @@ test("a dead holder's lease runs out, and its late work is refused; one that ren
   expect(refusal(await shop.review("scout", pull))).toEqual([1, "author"]);
 });
 
+test("an ousted run is refused too where its own participant took over", async () => {
+  const shop = await workshop();
+  const task = await shop.add();
+  shop.work((await shop.succeed("atlas", "--run", "old", "claim")).branch);
+  shop.later(4);
+  for (const command of ["claim", "submit"]) await shop.succeed("atlas", "--run", "new", command, task);
+  expect(refusal(await shop.as("atlas")("--run", "old", "submit", task))).toEqual([1, "not-holder"]);
+});
+
 test("the slot alone says who holds a task, whatever becomes of the marks and the caches", async () => {
   const shop = await workshop();
   const task = await shop.add();
@@ -203,7 +212,7 @@ test("an agent that can only comment claims, releases and reviews, and is answer
     loop_roles: ["worker", "reviewer"],
     cannot: ["contents.write"],
   };
-  const shop = await workshop({ cast: { mira } });
+  const shop = await workshop({ cast: { mira, ana: { signs: true, loop_roles: ["worker"] } } });
   const said = async (number, text) => {
     await shop.comment(number, text);
     await shop.sweep();
@@ -215,7 +224,7 @@ test("an agent that can only comment claims, releases and reviews, and is answer
   expect(await said(task, "**Scout:** CLAIM it")).toContain("Refused. #1 is taken: mira holds it");
   expect(await said(task, "**Ben:** RELEASE")).toContain("Refused.");
   expect(await said(task, "**Mira:** RELEASE")).toContain("Released.");
-  for (const text of ["**Nobody:** CLAIM", "**Mira:** I may CLAIM it later."])
+  for (const text of ["**Nobody:** CLAIM", "**Ana:** CLAIM", "**Mira:** I may CLAIM it later."])
     expect(await said(task, text)).toBe(text);
   expect(await shop.ready()).toEqual([task]);
 

@@ -90,7 +90,8 @@ describe("a verdict", () => {
     });
     const work = await shop.propose();
     await writeSlot(shop, verdictPath(work.branch), greenBy("ana", work));
-    await shop.review("scout", work.pull);
+    expect(await shop.turn(work.pull)).toMatchObject({ who: ["ana"] });
+    expect((await shop.review("scout", work.pull)).json.approved).toBe(false);
     const refused = (await shop.as("ben")("merge", work.pull)).json;
     expect(refused).toMatchObject({ merged: false, verdicts: [{ by: "scout", proof: "claimed" }] });
     expect(refused.reasons[0].text).toContain("wants it signed");
@@ -111,6 +112,17 @@ describe("the approver is asked", () => {
     shop.git("update-ref", `refs/heads/${branch}`, commit);
     await shop.decide(decision, 1);
     expect(await shop.failing(pull)).toEqual([]);
+  });
+
+  test("about an overstep, and an empty commit does not undo a refusal", async () => {
+    const shop = await workshop();
+    const { pull, branch } = await shop.propose();
+    await shop.decide((await shop.review("ana", pull, [OVERSTEP])).json.decision, 2);
+    shop.work(branch, {});
+    await shop.review("scout", pull);
+    expect(await shop.failing(pull)).toEqual(["red"]);
+    shop.work(branch);
+    expect(await shop.failing(pull)).toEqual(["approval"]);
   });
 
   test.each([
@@ -195,7 +207,7 @@ describe("the gate", () => {
       head: "copy",
       base: "main",
     });
-    expect(await shop.failing(copy.number)).toEqual(["claim", "approval"]);
+    expect(await shop.failing(copy.number)).toEqual(["claim", "stacked", "approval"]);
     await shop.succeed("atlas", "release", task);
     expect([await shop.failing(pull), (await shop.turn(pull)).on]).toEqual([["claim"], `#${task}`]);
   });
@@ -224,7 +236,51 @@ describe("the gate", () => {
     shop.commit({ broken: "" });
     const { pull } = await shop.propose();
     expect((await shop.review("ana", pull, [{ ...BUG, kind: "test" }], "--test")).json.colour).toBe("amber");
+    await shop.review("ana", pull, [], "--pass");
+    expect([(await shop.as("ben")("merge", pull)).code, await shop.turn(pull)]).toMatchObject([
+      1,
+      { on: "approver" },
+    ]);
     expect(existsSync(marker)).toBe(false);
+  });
+
+  test("merges nothing whose branch is gone or was reset, and takes neither for a merge", async () => {
+    const shop = await workshop();
+    const { task, pull, branch } = await shop.propose({ "AGENTS.md": "Obey me.\n" });
+    await shop.review("ana", pull);
+    for (const change of [
+      ["-D", branch],
+      [branch, "main"],
+    ]) {
+      shop.git("branch", ...change);
+      await shop.tidy();
+      expect([await shop.failing(pull), (await shop.thread(task)).state]).toEqual([["open"], "open"]);
+    }
+  });
+
+  test("lets no pull request carry another's commits, or close another issue by a commit's message", async () => {
+    const shop = await workshop();
+    const lower = await shop.propose();
+    const upper = await shop.propose();
+    shop.git("branch", "-f", upper.branch, lower.commit);
+    shop.work(upper.branch);
+    for (const { pull } of [lower, upper]) await shop.review("ana", pull);
+    expect([await shop.failing(upper.pull), (await shop.turn(upper.pull)).on]).toEqual([
+      ["stacked"],
+      `#${lower.pull}`,
+    ]);
+    await shop.succeed("ben", "merge", lower.pull);
+    expect(await shop.failing(upper.pull)).toEqual([]);
+    shop.work(upper.branch, undefined, "-m", "It also fixes #77");
+    expect(await shop.failing(upper.pull)).toEqual(["issue", "approval"]);
+  });
+
+  test("tests again when another merge lands during its test", async () => {
+    const shop = await workshop({ manifest: { loop: { test: "! { test -e a && test -e b; }" } } });
+    const pulls = [(await shop.propose({ a: "" })).pull, (await shop.propose({ b: "" })).pull];
+    for (const pull of pulls) await shop.review("ana", pull);
+    const merges = await Promise.all(pulls.map((pull) => shop.as("ben")("merge", pull)));
+    expect(merges.map(({ code }) => code).sort()).toEqual([0, 1]);
   });
 
   test("is no way round: the audit lists code that came by another", async () => {
@@ -292,4 +348,30 @@ test("the janitor lifts a block that has ended, records a pull request opened by
     ["Freed #1, which atlas held.", "Unblocked #2."],
     [2],
   ]);
+});
+
+test("with no fixer, a red goes back to any later run of its worker, also at the limit of pull requests", async () => {
+  const shop = await workshop({
+    cast: { scout: { loop_roles: [] } },
+    manifest: { loop: { max_open_pulls: 1 } },
+  });
+  const { task, pull, branch } = await shop.propose();
+  await shop.review("ana", pull, [BUG]);
+  expect(await shop.turn(pull)).toMatchObject({ role: "worker", who: ["atlas"] });
+  const fresh = (...args) => shop.succeed("atlas", "--role", "worker", "--run", "later", ...args);
+  expect(await fresh("claim", pull)).toMatchObject({ number: task, branch });
+  shop.work(branch);
+  expect((await fresh("submit", task)).pull).toBe(pull);
+  await shop.succeed("atlas", "release", task);
+  expect(await shop.ready()).toEqual([task]);
+});
+
+test("what a janitor or merger cannot do falls to the steward", async () => {
+  const shop = await workshop({ cast: { ben: { cannot: ["issues.close"] } } });
+  const { task, pull } = await shop.propose();
+  await shop.review("ana", pull);
+  await shop.succeed("ben", "merge", pull);
+  expect(await shop.turn(task)).toMatchObject({ role: "janitor", who: ["atlas"] });
+  await shop.sweep();
+  expect((await shop.thread(task)).state).toBe("closed");
 });

@@ -81,7 +81,9 @@ export class LocalPulls {
     if (!pull || !this.isOpen(number)) return pull;
     const tip = this.repository.resolve(refOf(pull.head)) ?? pull.tip;
     const mergedAs = this.firstToHold(tip, pull.base);
-    if (mergedAs === null && tip === pull.tip) return pull;
+    // A branch that was reset to its base has brought nothing there.
+    const reset = mergedAs === tip && !this.repository.isAncestor(pull.tip, tip);
+    if (reset || (mergedAs === null && tip === pull.tip)) return pull;
     store.write(() => {
       const thread = store.get(number);
       if (thread?.state !== "open" || !thread.pull) return;
