@@ -16,6 +16,8 @@ export default defineConfig({
   // Agents start Remit at every step, and Node 20 starts CommonJS sooner than it starts ES modules.
   format: "cjs",
   target: "node20",
+  // Compiling the bundle is a tenth of a short run.
+  minify: true,
   dts: false,
   logLevel: "warn",
   checks: { legacyCjs: false, pluginTimings: false },

@@ -1,10 +1,6 @@
 import { MANIFEST } from "../channel/manifest.ts";
-import { Refused } from "../machine/errors.ts";
-import { toText } from "../machine/files.ts";
-import { archiveOf, sealFilesIn } from "./archive.ts";
 import type { Channel } from "./channel.ts";
-import { keptObject } from "./kept.ts";
-import { short } from "./seal.ts";
+import { sealedText } from "./sealed-text.ts";
 import { type Texts, textsAt, textsIn } from "./sources.ts";
 
 /** Every authority file as it governs: as sealed, or in an unsealed channel as committed. */
@@ -18,15 +14,4 @@ export function approvedTexts(channel: Channel): Texts {
   if (!channel.inGit) return textsIn(channel.directory);
   const head = channel.branches.head(channel.defaultBranch);
   return head === null ? new Map() : textsAt(channel.repository, head, folder);
-}
-
-export function sealedText(
-  { stateDirectory, repository, branches, defaultBranch }: Channel,
-  digest: string,
-): string {
-  const bytes =
-    keptObject(stateDirectory, digest) ??
-    archiveOf(sealFilesIn(repository, branches.head(defaultBranch))).objects.get(digest);
-  if (!bytes) throw new Refused("stopped", `Sealed content ${short(digest)} is missing. Run remit recover.`);
-  return toText(bytes);
 }

@@ -10,10 +10,10 @@ import {
   parseWithdrawal,
   withdrawalPath,
 } from "./answer-file.ts";
-import { sealedText } from "./approved.ts";
 import type { Proof } from "./authority.ts";
 import { ANSWERS_BRANCH, type Channel } from "./channel.ts";
 import { signersUnder } from "./quorum.ts";
+import { sealedText } from "./sealed-text.ts";
 import { signerOf } from "./sshsig.ts";
 
 export interface Answer extends AnswerFile {

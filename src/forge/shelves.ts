@@ -14,7 +14,7 @@ export const SHELF_TABLES = `
     edition INTEGER, number INTEGER, shelf TEXT, rank REAL NOT NULL, card TEXT NOT NULL,
     PRIMARY KEY (edition, number, shelf)
   ) WITHOUT ROWID;
-  CREATE INDEX filings_in_order ON filings (edition, shelf, rank, number);
+  CREATE INDEX filings_in_order ON filings (edition, shelf, rank, number, card);
   CREATE TABLE totals (
     edition INTEGER, shelf TEXT, total INTEGER NOT NULL, PRIMARY KEY (edition, shelf)
   ) WITHOUT ROWID;

@@ -1,5 +1,5 @@
-import { approvedTexts } from "../authority/approved.ts";
 import type { Channel } from "../authority/channel.ts";
+import { sealedText } from "../authority/sealed-text.ts";
 import { bodyOf } from "../channel/front-matter.ts";
 import { type LoopRole, roleFileOf } from "../channel/loop-roles.ts";
 import { renderMarkdown } from "../channel/render.ts";
@@ -32,19 +32,25 @@ export async function next(channel: Channel): Promise<Plan> {
 }
 
 /** All that a fresh agent needs in order to take the action. No text of a thread is in it. */
-export function promptFor(channel: Channel, { role, number, why }: Action, who: string): string {
+export async function promptFor(
+  channel: Channel,
+  { role, number, why }: Action,
+  who: string,
+): Promise<string> {
   const ofMessages = role === "recipient" || role === "steward";
-  const text = ofMessages ? messageText : roleText(channel, role);
+  const text = ofMessages ? messageText : await roleText(channel, role);
   const named =
     ofMessages || !channel.manifest.participants.some((it) => it.id === who && it.loopRoles.includes(role));
   const flags = named ? `--as ${who}` : `--as ${who} --role ${role}`;
   return renderMarkdown(template, { who, role, number, why, flags, text: text.trim() }).trim();
 }
 
-function roleText(channel: Channel, role: LoopRole): string {
-  const path = roleFileOf(role);
-  const approved = channel.authority.files.some((file) => file.path === path && file.inForce);
-  return approved
-    ? screen(bodyOf(approvedTexts(channel).get(path) ?? ""), { quotesAsData: false }).text
-    : ROLE_TEXTS[role];
+async function roleText(channel: Channel, role: LoopRole): Promise<string> {
+  const file = channel.authority.files.find(({ path, inForce }) => path === roleFileOf(role) && inForce);
+  if (!file) return ROLE_TEXTS[role];
+  const text =
+    file.sealedIn === null
+      ? (await import("../authority/approved.ts")).approvedTexts(channel).get(file.path)
+      : sealedText(channel, file.digest);
+  return screen(bodyOf(text ?? ""), { quotesAsData: false }).text;
 }

@@ -16,7 +16,7 @@ export function define(program: Program, session: Session): void {
       const role = session.role === "orchestrator" ? undefined : session.role;
       const id = session.as && session.role !== "orchestrator" ? session.actor(channel).id : undefined;
       const first = all.actions.find((it) => (!role || it.role === role) && (!id || it.who.includes(id)));
-      const prompt = first ? promptFor(channel, first, id ?? first.who[0] ?? "") : null;
+      const prompt = first ? await promptFor(channel, first, id ?? first.who[0] ?? "") : null;
       const [actions, waiting] = [
         all.actions.slice(0, limit || undefined),
         all.waiting.slice(0, limit || undefined),

@@ -87,6 +87,8 @@ function complete(written, value, fill) {
   }
   const given = Object.keys(value ?? {}).filter((name) => value[name] !== undefined);
   const fields = [...new Set([...given, ...((fill && schema.required) || [])])].map((name) => {
+    // GitHub requires a few fields that it does not describe.
+    if (!schema.properties[name] && !given.includes(name)) return [name, null];
     if (!schema.properties[name]) throw new Violation(`there is no field ${name}`);
     return [name, complete(schema.properties[name], value?.[name], fill)];
   });
