@@ -107,7 +107,7 @@ export class Hub {
     return this.labels.find((label) => same(name)(label.name));
   }
 
-  defineLabel({ name, color = "ededed", description = null }) {
+  defineLabel({ name, color = "ededed", description = "" }) {
     if ([...name].length > 50) throw invalid("name is too long (maximum is 50 characters)");
     if (this.label(name)) throw new Refusal(422, "Validation Failed", [{ code: "already_exists" }]);
     this.labels.push({ name, color, description });
