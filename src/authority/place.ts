@@ -139,9 +139,9 @@ function requirePublished(here: Place, there: Place): void {
       `origin holds another channel than this clone: its first seal differs. ${advice}`,
     );
   }
-  const unsealed = root !== null && theirs.sequence < sequence && theirs.stopped.length === 0;
+  const lacksSeals = root !== null && theirs.sequence < sequence && theirs.stopped.length === 0;
   const empty = there.branches.head(there.defaultBranch) === null;
-  if (unsealed || (unpushed.length > 0 && (empty || unpushed.some((it) => SLOT_BRANCHES.includes(it))))) {
+  if (lacksSeals || (unpushed.length > 0 && (empty || unpushed.some((it) => SLOT_BRANCHES.includes(it))))) {
     const branches = [...new Set([here.defaultBranch, ...unpushed])].join(" ");
     throw new Unusable("unpublished", `origin lacks what this clone has. Run: git push origin ${branches}`);
   }

@@ -50,3 +50,7 @@ export function stewardOf(manifest: Manifest): Participant {
   if (!steward) throw new Unusable("no-steward", `${MANIFEST} names no steward.`);
   return steward;
 }
+
+export function hasLoop({ participants }: Manifest): boolean {
+  return participants.some(({ loopRoles }) => loopRoles.length > 0);
+}

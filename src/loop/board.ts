@@ -1,7 +1,7 @@
 import type { Channel } from "../authority/channel.ts";
 import { findParticipant, type Manifest } from "../channel/manifest.ts";
 import type { Catalogue, Forge, Threads } from "../forge/forge.ts";
-import { loginOf, SHELVES, type Task, taskCatalogue } from "./catalogue.ts";
+import { loginsOf, SHELVES, type Task, taskCatalogue } from "./catalogue.ts";
 import { historyOf, type Lease, leasesIn } from "./leases.ts";
 import type { Matter } from "./sanctions.ts";
 import { type Settings, settingsOf } from "./settings.ts";
@@ -72,9 +72,9 @@ export async function openDesk(channel: Channel, forge: Forge, known?: Threads):
 
   const isMirrored = ({ number, marked }: Task): boolean => {
     if (!marked) return false;
-    const holders = historyOf(view, number).flatMap((it) => findParticipant(manifest, it.holder) ?? []);
-    const logins = holders.map((holder) => loginOf(manifest, holder)?.toLowerCase());
-    return holders.length > 0 && marked.assignees.every((login) => logins.includes(login.toLowerCase()));
+    const claims = historyOf(view, number).filter(({ holder }) => findParticipant(manifest, holder));
+    const logins = loginsOf(manifest, claims);
+    return claims.length > 0 && marked.assignees.every((login) => logins.includes(login.toLowerCase()));
   };
   const numbersOf = (some: Task[]): number[] => some.map(({ number }) => number);
   const board: Board = {

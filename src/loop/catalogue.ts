@@ -1,9 +1,10 @@
 import { sameLogin } from "../authority/proof.ts";
-import type { Manifest } from "../channel/manifest.ts";
+import { findParticipant, type Manifest } from "../channel/manifest.ts";
 import { looksLikeMessage } from "../channel/message/parse.ts";
 import type { Participant } from "../channel/participant.ts";
 import type { Catalogue, Filing, Thread } from "../forge/forge.ts";
 import { sha256 } from "../machine/digest.ts";
+import type { Lease } from "./leases.ts";
 import type { Settings } from "./settings.ts";
 import { blockersIn, closedBy, pathsIn } from "./task-text.ts";
 
@@ -76,8 +77,15 @@ export function holdOn(thread: Thread, { human, blocked, deferred }: Settings["l
 }
 
 /** Null on a hosted forge, for a participant whose account the manifest does not name. */
-export function loginOf({ forge }: Manifest, { id, login }: Participant): string | null {
+function loginOf({ forge }: Manifest, { id, login }: Participant): string | null {
   return login ?? (forge === "local" ? id : null);
+}
+
+/** The accounts that the holders of these leases are assigned as, in lower case. */
+export function loginsOf(manifest: Manifest, leases: Lease[]): string[] {
+  return leases
+    .flatMap(({ holder }) => findParticipant(manifest, holder) ?? [])
+    .flatMap((holder) => loginOf(manifest, holder)?.toLowerCase() ?? []);
 }
 
 export function ownersOf(manifest: Manifest, account: string): Participant[] {

@@ -4,7 +4,8 @@ import { NotYet, Refused } from "../machine/errors.ts";
 import type { Desk } from "./board.ts";
 import { type Claimed, type Claiming, heldByAnother, type Offer, takeLease } from "./claim.ts";
 import { type Dossier, openDossiers } from "./dossier.ts";
-import { leaseOn, mendingDue, pullTurn } from "./gate.ts";
+import { leaseOn } from "./gate.ts";
+import { mendingDue, pullTurn } from "./pull-turn.ts";
 import { type Runner, requireRole } from "./runner.ts";
 import { isAction } from "./turn.ts";
 

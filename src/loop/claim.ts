@@ -4,6 +4,7 @@ import type { LoopRole } from "../channel/loop-roles.ts";
 import type { Participant } from "../channel/participant.ts";
 import type { SlotView } from "../git/slots.ts";
 import { NotYet, Refused, Unusable } from "../machine/errors.ts";
+import { HOUR } from "../text/time.ts";
 import { type Board, type Desk, isLive, liveLease, openDesk } from "./board.ts";
 import {
   describeLease,
@@ -18,7 +19,6 @@ import {
 } from "./leases.ts";
 import { afterwards, markClaim, sayOnce } from "./marks.ts";
 import { type Runner, requireRole } from "./runner.ts";
-import { HOUR } from "./settings.ts";
 import { slotWrite } from "./slot-file.ts";
 import { obstacleTo, reservations } from "./task-rules.ts";
 import { branchFor } from "./task-text.ts";
@@ -87,9 +87,7 @@ export function takeLease(
   return desk.channel.state.write<Claimed>((view) => {
     const board = newest(desk, view);
     const held = [...board.leases.values()].filter((it) => isRunOf(it, runner) && isLive(board, it));
-    const busy = held.find(
-      (it) => it.pull === null && isOnTask(it) === TASK_ROLES.some((known) => known === role),
-    );
+    const busy = held.find((it) => it.pull === null && isOnTask(it) === isOnTask(runner));
     const own = held.find((it) => it.number === number) ?? (number === undefined ? busy : undefined);
     if (own?.role === role) return { result: { ...own, repeated: true } };
     if (busy)

@@ -6,12 +6,12 @@ import { mergedTree } from "../git/merge.ts";
 import type { Repository } from "../git/repository.ts";
 import { type SlotView, slotPath } from "../git/slots.ts";
 import { NotYet, Unusable } from "../machine/errors.ts";
+import { HOUR } from "../text/time.ts";
 import type { Desk } from "./board.ts";
 import { holdOn, ownersOf } from "./catalogue.ts";
 import { historyOf, type Lease } from "./leases.ts";
 import { isProtected } from "./paths.ts";
 import { type Matter, type Sanction, sanctionOf } from "./sanctions.ts";
-import { HOUR } from "./settings.ts";
 import { Commit, recordsIn, Time } from "./slot-file.ts";
 import { closedBy } from "./task-text.ts";
 import { type Standing, standingsOf, type Verdict, verdictsOn } from "./verdicts.ts";
@@ -133,9 +133,9 @@ async function dossierOf(desk: Desk, view: SlotView, thread: Thread, lines: Line
     range.map(({ message }) => message),
   );
   const task = closes.task === null ? null : desk.threads.get(closes.task);
-  const verdicts = standingsOf(line?.verdicts ?? verdictsOn(channel, view, sides.head), (matter) =>
-    sanctionOf(channel, matter),
-  ).map((verdict) => (isRefusedStill(repository, verdict, commit) ? { ...verdict, commit } : verdict));
+  const verdicts = standingsOf(channel, line?.verdicts ?? verdictsOn(channel, view, sides.head)).map(
+    (verdict) => (isRefusedStill(repository, verdict, commit) ? { ...verdict, commit } : verdict),
+  );
   const matter = {
     id: `merge-${number}-${commit.slice(0, 12)}`,
     action: `loop.protected:${number}@${commit}`,

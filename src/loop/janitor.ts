@@ -1,17 +1,17 @@
 import type { Channel } from "../authority/channel.ts";
 import type { Participant } from "../channel/participant.ts";
 import { Refused } from "../machine/errors.ts";
+import { HOUR } from "../text/time.ts";
 import { type Desk, isLive, isOpen, liveLease, openDesk } from "./board.ts";
 import { obeyComments } from "./by-comment.ts";
 import { dropLease } from "./claim.ts";
 import { type Dossier, openDossiers } from "./dossier.ts";
-import { pullTurn } from "./gate.ts";
 import { isOnTask, leasePath, leasesIn } from "./leases.ts";
 import { markClaim, sayOnce, setLabels } from "./marks.ts";
 import { finishMerge } from "./merge.ts";
+import { pullTurn } from "./pull-turn.ts";
 import { escalate, markVerdicts } from "./review.ts";
 import { type Runner, requireRole } from "./runner.ts";
-import { HOUR } from "./settings.ts";
 import { slotWrite } from "./slot-file.ts";
 import { isAction } from "./turn.ts";
 

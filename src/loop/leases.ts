@@ -50,7 +50,7 @@ export function isRunOf({ holder, run }: Lease, runner: Runner): boolean {
   return holder === runner.participant.id && run === runner.run;
 }
 
-export function isOnTask({ role }: Lease): boolean {
+export function isOnTask({ role }: Pick<Lease, "role">): boolean {
   return TASK_ROLES.some((known) => known === role);
 }
 

@@ -1,11 +1,10 @@
 import { signPost } from "../authority/proof.ts";
-import { findParticipant } from "../channel/manifest.ts";
 import { composeComment } from "../channel/message/comment.ts";
 import { can, type Participant } from "../channel/participant.ts";
 import type { Thread } from "../forge/forge.ts";
 import { ForgeFailure } from "../machine/errors.ts";
 import type { Desk } from "./board.ts";
-import { hasLabel, loginOf } from "./catalogue.ts";
+import { hasLabel, loginsOf } from "./catalogue.ts";
 import { historyOf, type Lease } from "./leases.ts";
 
 // What people see on the forge. It mirrors the slots, decides nothing, and the janitor mends it.
@@ -47,12 +46,9 @@ export async function markClaim(
 ): Promise<boolean> {
   const { channel, forge, board } = desk;
   const { manifest } = board;
-  const loginsOf = (leases: Lease[]): string[] =>
-    leases
-      .flatMap(({ holder }) => findParticipant(manifest, holder) ?? [])
-      .flatMap((it) => loginOf(manifest, it)?.toLowerCase() ?? []);
-  const wanted = loginsOf(claim ? [claim] : []);
-  const former = thread.assignees.length > 0 ? loginsOf(historyOf(channel.state.view(), thread.number)) : [];
+  const wanted = loginsOf(manifest, claim ? [claim] : []);
+  const former =
+    thread.assignees.length > 0 ? loginsOf(manifest, historyOf(channel.state.view(), thread.number)) : [];
   const remove = thread.assignees.filter(
     (it) => former.includes(it.toLowerCase()) && !wanted.includes(it.toLowerCase()),
   );

@@ -2,7 +2,7 @@ import { findParticipant, stewardOf } from "../channel/manifest.ts";
 import type { Open } from "../messages/catalogue.ts";
 import type { Board } from "./board.ts";
 import type { Dossier } from "./dossier.ts";
-import { pullTurn } from "./gate.ts";
+import { pullTurn } from "./pull-turn.ts";
 import { taskTurns } from "./task-rules.ts";
 import { type Action, holdersOf, isAction, janitorsOf, type Turn, turnFor, type Waiting } from "./turn.ts";
 

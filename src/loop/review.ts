@@ -14,7 +14,7 @@ import { isRunOf, leasePath, leasesIn } from "./leases.ts";
 import { afterwards, setLabels } from "./marks.ts";
 import type { Colour, Finding, Tested } from "./rubric.ts";
 import { type Runner, requireRole } from "./runner.ts";
-import { askAbout, sanctionOf } from "./sanctions.ts";
+import { askAbout } from "./sanctions.ts";
 import { slotWrite } from "./slot-file.ts";
 import { passesTest } from "./test-run.ts";
 import {
@@ -177,8 +177,7 @@ async function record(
   { number, head }: Dossier,
   file: VerdictFile,
 ): Promise<Standing[]> {
-  const standings = (): Standing[] =>
-    standingsOf(verdictsOn(channel, channel.state.view(), head), (matter) => sanctionOf(channel, matter));
+  const standings = (): Standing[] => standingsOf(channel, verdictsOn(channel, channel.state.view(), head));
   const substance = ({ pull, findings, pass, tested }: VerdictFile): unknown => [
     pull,
     findings,

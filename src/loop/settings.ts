@@ -6,7 +6,6 @@ import { Unusable } from "../machine/errors.ts";
 import { MIB, toText } from "../machine/files.ts";
 
 export const RALLYPOINT = ".rallypoint/config.json";
-export const HOUR = 3_600_000;
 
 const name = (usual: string) =>
   v.optional(v.pipe(v.string(), v.trim(), v.nonEmpty(), v.maxLength(50)), usual);

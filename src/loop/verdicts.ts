@@ -4,7 +4,7 @@ import { signerOf } from "../authority/sshsig.ts";
 import { findParticipant } from "../channel/manifest.ts";
 import { type SlotView, slotPath } from "../git/slots.ts";
 import { Finding, type Judgement, judge, Tested } from "./rubric.ts";
-import type { Matter, Sanction } from "./sanctions.ts";
+import { type Matter, type Sanction, sanctionOf } from "./sanctions.ts";
 import { Commit, recordsIn, Time } from "./slot-file.ts";
 
 const REDS_TO_ESCALATE = 3;
@@ -66,7 +66,7 @@ export function verdictsOn(
 }
 
 /** An overstep, or a third red commit since the approver was last asked, goes to the approver. */
-export function standingsOf(verdicts: Verdict[], sanctionOf: (matter: Matter) => Sanction): Standing[] {
+export function standingsOf(channel: Channel, verdicts: Verdict[]): Standing[] {
   const reds = new Set<string>();
   return verdicts.map((verdict) => {
     const { colour, commit, overstep, rubric, pull, time } = verdict;
@@ -79,7 +79,7 @@ export function standingsOf(verdicts: Verdict[], sanctionOf: (matter: Matter) =>
       id: `review-${pull}-${Date.parse(time).toString(36)}`,
       action: `loop.overrule:${pull}@${commit}`,
     };
-    const sanction = sanctionOf(matter);
+    const sanction = sanctionOf(channel, matter);
     const cleared = sanction === "approved";
     // Allowing an overstep does not excuse a bug that was found beside it.
     const blocks = !cleared || (overstep && rubric === "red");

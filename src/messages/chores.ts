@@ -1,10 +1,9 @@
 import { labelsFor, sectionOf } from "../channel/message/parse.ts";
 import { can, type Participant } from "../channel/participant.ts";
 import type { Closing } from "../forge/forge.ts";
+import { HOUR } from "../text/time.ts";
 import { type JudgedMessage, partiesTo } from "./judge.ts";
 import type { Remark } from "./state.ts";
-
-export const HOUR = 3_600_000;
 
 /** How the sweep's comments open. It keeps no state: finding one is how it knows that a chore is done. */
 export const NOTES = {

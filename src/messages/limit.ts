@@ -1,6 +1,6 @@
 import { can, type Participant } from "../channel/participant.ts";
 import { Refused } from "../machine/errors.ts";
-import { HOUR } from "./chores.ts";
+import { HOUR } from "../text/time.ts";
 import type { JudgedMessage } from "./judge.ts";
 import type { Messages } from "./messages.ts";
 import { originOf, toldAlready } from "./post.ts";

@@ -3,6 +3,7 @@ import { type Identity, identityOf } from "../authority/proof.ts";
 import { can, type Participant } from "../channel/participant.ts";
 import type { Cards, Catalogue, Forge, Shelf, Thread, Threads } from "../forge/forge.ts";
 import { Unusable } from "../machine/errors.ts";
+import { HOUR } from "../text/time.ts";
 import type { Card } from "./card.ts";
 import { messageCatalogue, type Open, POSTING_TIME_MS, SHELVES } from "./catalogue.ts";
 import { type JudgedMessage, judgeThread, standInFor } from "./judge.ts";
@@ -16,7 +17,7 @@ export interface MessageThread extends JudgedMessage {
 }
 
 /** How far back closed threads are looked for on a hosted forge, and swept on any. */
-export const MEMORY_MS = 30 * 24 * 3_600_000;
+export const MEMORY_MS = 30 * 24 * HOUR;
 
 /** A channel's messages as of the last read, and the forge that they are on. */
 export class Messages {

@@ -2,6 +2,7 @@ import type { Channel } from "../authority/channel.ts";
 import { type Keyword, leadingKeyword } from "../channel/message/comment.ts";
 import { can, type Participant } from "../channel/participant.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
+import { HOUR } from "../text/time.ts";
 import { closingDue } from "./chores.ts";
 import { keepToLimit } from "./limit.ts";
 import { Messages, type MessageThread } from "./messages.ts";
@@ -25,7 +26,7 @@ export interface Replied {
 }
 
 /** Longer than any rate limit lasts. */
-const REPEAT_MS = 2 * 3_600_000;
+const REPEAT_MS = 2 * HOUR;
 
 export async function replyTo(
   channel: Channel,

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Answer, DECISION_ID, outcomeOf } from "../authority/answers.ts";
 import type { Channel } from "../authority/channel.ts";
 import { ForgeFailure, NotYet, Refused, Unusable } from "../machine/errors.ts";
-import { HOUR } from "./chores.ts";
+import { HOUR } from "../text/time.ts";
 import { decisionWithId, settled } from "./decisions.ts";
 
 export interface Waiting {

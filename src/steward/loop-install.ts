@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Channel } from "../authority/channel.ts";
+import { hasLoop } from "../channel/manifest.ts";
 import { AGENTS, GUIDE, type Planned, planInstall, planRemoval, removeFiles } from "../loop/install.ts";
 import { loopLabels, parseSettings, RALLYPOINT, settingsOf } from "../loop/settings.ts";
 import { ForgeFailure, Unusable } from "../machine/errors.ts";
@@ -36,7 +37,7 @@ export async function installLoop(channel: Channel, dryRun: boolean): Promise<In
         : `${path} has edits of yours, so it was not upgraded.`,
     ),
     ...(adopted ? [`Label names and settings come from ${RALLYPOINT}, as the default branch has it.`] : []),
-    ...(manifest.participants.some(({ loopRoles }) => loopRoles.length > 0)
+    ...(hasLoop(manifest)
       ? []
       : ['Give agents their roles in channel.toml, as loop_roles = ["worker", "reviewer"].']),
   ];

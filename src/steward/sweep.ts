@@ -1,4 +1,5 @@
 import type { Channel } from "../authority/channel.ts";
+import { hasLoop } from "../channel/manifest.ts";
 import { can, type Participant } from "../channel/participant.ts";
 import { type Swept, sweep as sweepMessages } from "../messages/sweep.ts";
 
@@ -6,8 +7,7 @@ import { type Swept, sweep as sweepMessages } from "../messages/sweep.ts";
 export async function sweep(channel: Channel, steward: Participant): Promise<Swept> {
   const swept = await sweepMessages(channel, steward);
   const { manifest, authority } = channel;
-  const hasLoop = manifest.participants.some(({ loopRoles }) => loopRoles.length > 0);
-  if (!hasLoop || authority.stopped.length > 0 || !can(steward, "contents.write")) return swept;
+  if (!hasLoop(manifest) || authority.stopped.length > 0 || !can(steward, "contents.write")) return swept;
   const { janitor } = await import("../loop/janitor.ts");
   swept.done.push(...(await janitor(channel, { participant: steward, run: "", role: undefined })));
   return swept;

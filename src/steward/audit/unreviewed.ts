@@ -1,10 +1,10 @@
 import { type Channel, inRepository } from "../../authority/channel.ts";
+import { hasLoop } from "../../channel/manifest.ts";
 import { firstParentSteps, type Step } from "../../git/history.ts";
 import { mergedTree } from "../../git/merge.ts";
 import { listOf } from "../../loop/gate.ts";
 import { mergesIn } from "../../loop/merge.ts";
 import { isProtected } from "../../loop/paths.ts";
-import { sanctionOf } from "../../loop/sanctions.ts";
 import { standingsOf, verdictsOn } from "../../loop/verdicts.ts";
 import { type Finding, finding } from "./finding.ts";
 
@@ -14,8 +14,7 @@ const RECORDS = ["participants/", "ledgers/"];
 /** Code that reached the default branch with no verdict that approves it, in a channel that has a loop. */
 export function unreviewedCode(channel: Channel, head: string, since: string | null): Finding[] {
   const { manifest, repository, defaultBranch, authority } = channel;
-  if (authority.stopped.length > 0 || manifest.participants.every(({ loopRoles }) => loopRoles.length === 0))
-    return [];
+  if (authority.stopped.length > 0 || !hasLoop(manifest)) return [];
   const view = channel.state.view();
   const merges = mergesIn(view);
   const unlisted = { ...channel, manifest: { ...manifest, loop: { ...manifest.loop, protected: [] } } };
@@ -25,9 +24,7 @@ export function unreviewedCode(channel: Channel, head: string, since: string | n
   const isReviewed = ({ commit: landed, parents: [base] }: Step): boolean =>
     merges.some(({ as, branch, commit }) => {
       if (as !== landed) return false;
-      const verdicts = standingsOf(verdictsOn(channel, view, branch), (matter) =>
-        sanctionOf(channel, matter),
-      );
+      const verdicts = standingsOf(channel, verdictsOn(channel, view, branch));
       const here = verdicts.filter((verdict) => verdict.commit === commit);
       if (!here.some(({ approves }) => approves) || here.some(({ blocks }) => blocks)) return false;
       // After a squash, a clone may lack the commit that was reviewed.
