@@ -104,16 +104,20 @@ export function sameLogin(a: string, b: string): boolean {
   return plain(a) === plain(b);
 }
 
+/** A forge that checks authors always marks a bot, so a person who has taken the bot's name is somebody else. */
+export function isAccountOf(login: string | null, author: string, checksAuthors: boolean): boolean {
+  return (
+    login !== null && sameLogin(login, author) && !(checksAuthors && BOT.test(login) && !BOT.test(author))
+  );
+}
+
 function mustSign({ kind, keys }: Participant): boolean {
   return kind === "agent" && keys.length > 0;
 }
 
 function accountFault(identity: Identity, post: Post, sender: Participant | undefined): string | null {
   const { manifest, checksAuthors } = identity;
-  // A hosted forge always marks a bot. A person who has taken the bot's name is somebody else.
-  const isPerson = checksAuthors && !BOT.test(post.author);
-  const isAuthor = ({ login }: Participant): boolean =>
-    login !== null && sameLogin(login, post.author) && !(isPerson && BOT.test(login));
+  const isAuthor = ({ login }: Participant): boolean => isAccountOf(login, post.author, checksAuthors);
   if (!(sender ? [sender] : manifest.participants).some(isAuthor)) {
     return `it was posted by the account ${post.author}, which is not ${sender?.name ?? "a participant"}'s`;
   }

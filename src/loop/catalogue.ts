@@ -1,4 +1,4 @@
-import { sameLogin } from "../authority/proof.ts";
+import { isAccountOf } from "../authority/proof.ts";
 import { findParticipant, type Manifest } from "../channel/manifest.ts";
 import { looksLikeMessage } from "../channel/message/parse.ts";
 import type { Participant } from "../channel/participant.ts";
@@ -9,7 +9,7 @@ import type { Settings } from "./settings.ts";
 import { blockersIn, closedBy, pathsIn } from "./task-text.ts";
 
 /** Raise it with any change to how a task is read or filed. */
-const EDITION = 2;
+const EDITION = 3;
 const UNRANKED = 10;
 const COMMAND = /\b(CLAIM|RELEASE|REVIEW)\b/;
 
@@ -89,7 +89,9 @@ export function loginsOf(manifest: Manifest, leases: Lease[]): string[] {
 }
 
 export function ownersOf(manifest: Manifest, account: string): Participant[] {
-  return manifest.participants.filter((each) => sameLogin(loginOf(manifest, each) ?? "", account));
+  return manifest.participants.filter((each) =>
+    isAccountOf(loginOf(manifest, each), account, manifest.forge !== "local"),
+  );
 }
 
 export function taskOf(manifest: Manifest, labels: Settings["labels"], thread: Thread): Task {

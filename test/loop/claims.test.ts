@@ -167,6 +167,17 @@ test("a stranger's issue is claimable only as an approver admitted it", async ()
   expect(await shop.ready()).toEqual([]);
 });
 
+test("a person who takes a bot's name is a stranger", async () => {
+  const hosted = await hostOnGithub({ public: true });
+  const shop = await workshop({
+    hosted,
+    manifest: { identity: "distinct" },
+    cast: { scout: { github: "scout[bot]" } },
+  });
+  for (const author of ["scout", "scout[bot]"]) hosted.hub.open(author, { title: "Add a flag" });
+  expect(await shop.ready()).toEqual([2]);
+});
+
 test("a forge that answers 403 is a failure, not an empty backlog", async () => {
   const shop = await workshop({ hosted: await hostOnGithub() });
   await shop.add();
