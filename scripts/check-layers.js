@@ -5,8 +5,10 @@ import ts from "typescript";
 
 const TOP_DOWN = [
   "cli",
+  "console",
   "steward",
   "loop",
+  "pager",
   "messages",
   "authority",
   "channel",

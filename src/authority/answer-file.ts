@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { CARRIERS } from "../channel/read-pager.ts";
 
 // `answers/<id>.json` keeps Repo Pager's keys, and adds what Remit needs to verify it.
 
@@ -21,7 +22,9 @@ const AnswerFile = v.pipe(
     answered: Time,
     expires: v.nullable(Time),
     by: v.string(),
-    /** Armoured SSHSIG over `answerStatement`, one for each approver who gave this answer. */
+    /** Only an answer that was pressed has it. */
+    via: v.optional(v.picklist(CARRIERS)),
+    /** Armoured SSHSIG over `answerStatement`: the pager's, and one for each approver who signed it. */
     signatures: v.pipe(v.array(v.string()), v.maxLength(100)),
   }),
   v.check(({ choice, options, answer }) => choice === null || options[choice] === answer),
@@ -34,6 +37,8 @@ const WithdrawalFile = v.object({
   reason: v.string(),
   time: Time,
 });
+
+export const APPROVE_OR_REFUSE = ["Approve", "Refuse"];
 
 export type AnswerFile = v.InferOutput<typeof AnswerFile>;
 export type WithdrawalFile = v.InferOutput<typeof WithdrawalFile>;
@@ -59,6 +64,10 @@ export function answerStatement(file: AnswerFile): string {
     file,
     Object.keys(AnswerFile.entries).filter((key) => key !== "signatures"),
   );
+}
+
+export function isApproval({ choice, answer }: AnswerFile): boolean {
+  return choice !== null && answer === APPROVE_OR_REFUSE[0];
 }
 
 export function fileText(file: object): string {

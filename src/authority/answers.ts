@@ -1,16 +1,17 @@
 import { isApprover, type Participant } from "../channel/participant.ts";
+import type { CarrierName } from "../channel/read-pager.ts";
 import type { SlotView } from "../git/slots.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
 import { type AnswerFile, answerPath, answerStatement, fileText, withdrawalPath } from "./answer-file.ts";
 import type { Channel } from "./channel.ts";
-import { type Answer, type Outcome, outcomeIn } from "./outcome.ts";
-import { requireKeyOf, sign } from "./signing.ts";
+import { type Answer, isDelegated, type Outcome, outcomeIn } from "./outcome.ts";
+import { requireKeyOf, sign, signUnattended } from "./signing.ts";
 import { signerOf } from "./sshsig.ts";
 
+export { APPROVE_OR_REFUSE } from "./answer-file.ts";
 export type { Answer, Outcome };
 
 export const DECISION_ID = /^[A-Za-z0-9][\w.-]{0,63}$/;
-export const APPROVE_OR_REFUSE = ["Approve", "Refuse"];
 export const DAY = 24 * 60 * 60 * 1000;
 
 /** A decision as the approver sees it, and so as it is signed. */
@@ -45,7 +46,7 @@ export async function recordAnswer(
   choice: Choice,
 ): Promise<Recorded> {
   if (!isApprover(approver)) throw new Refused("not-approver", `${approver.name} is not an approver.`);
-  const ours = answerTo(channel, approver, question, choice);
+  const ours = answerTo(channel, approver, question, choice, channel.host.now());
   const standing = outcomeOf(channel, question.id);
   if (standing && !canCosign(standing, ours)) return { outcome: standing, written: false };
 
@@ -58,6 +59,32 @@ export async function recordAnswer(
     const content = fileText({ ...file, signatures: [...(first?.signatures ?? []), ...signatures] });
     return { path: answerPath(question.id), content, verb: "answer" };
   });
+}
+
+/** What an approver pressed, and how it came. */
+export interface Press {
+  approver: Participant;
+  via: CarrierName;
+  choice: Choice;
+  time: Date;
+}
+
+/** Signs a press with the pager's key, and fills the slot unless it has an outcome. */
+export async function recordPress(
+  channel: Channel,
+  question: Question,
+  { approver, via, choice, time }: Press,
+  keyFile: string,
+): Promise<Recorded> {
+  const file = { ...answerTo(channel, approver, question, choice, time), via };
+  if (!isDelegated(channel.manifest, file))
+    throw new Refused(
+      "not-delegated",
+      `The manifest does not let ${via} give that answer for ${approver.name}.`,
+    );
+  const signatures = channel.authority.root === null ? [] : [signPress(channel, keyFile, file)];
+  const slot = { path: answerPath(question.id), content: fileText({ ...file, signatures }), verb: "answer" };
+  return record(channel, question.id, approver, (now) => (now ? null : slot));
 }
 
 export async function recordWithdrawal(
@@ -92,15 +119,15 @@ async function record(
 }
 
 function answerTo(
-  { host, authority }: Channel,
+  { authority }: Channel,
   approver: Participant,
   asked: Question,
   choice: Choice,
+  now: Date,
 ): AnswerFile {
   const { id, thread, asker, question, options, action, validFor } = asked;
   const answer = "text" in choice ? choice.text : options[choice.option];
   if (answer === undefined) throw new Unusable("bad-option", `Choose an option from 1 to ${options.length}.`);
-  const now = host.now();
   return {
     format: 1,
     id,
@@ -123,8 +150,9 @@ function answerTo(
 /** The approver saw the same question as the first signer did, and chose the same. */
 function canCosign(standing: Outcome, ours: AnswerFile): boolean {
   if (standing.kind !== "answered" || standing.answer.proof !== "signed") return false;
-  const { by, answered, expires, seal, signers } = standing.answer;
-  const same = answerStatement({ ...ours, by, answered, expires, seal }) === answerStatement(standing.answer);
+  const { by, answered, expires, seal, via, signers } = standing.answer;
+  const same =
+    answerStatement({ ...ours, by, answered, expires, seal, via }) === answerStatement(standing.answer);
   return same && lifeOf(ours) === lifeOf(standing.answer) && !signers.includes(ours.by);
 }
 
@@ -142,4 +170,12 @@ function signAnswer({ host }: Channel, approver: Participant, file: AnswerFile):
   const signature = sign(host, "remit-answer", statement);
   if (approver.keys.includes(signerOf(signature, "remit-answer", statement) ?? "")) return signature;
   throw new Refused("wrong-key", `The signature that REMIT_KEY gave does not verify as ${approver.name}'s.`);
+}
+
+function signPress({ host, manifest }: Channel, keyFile: string, file: AnswerFile): string {
+  const statement = answerStatement(file);
+  const signature = signUnattended(host, keyFile, "remit-answer", statement);
+  if (signature === null) throw new Unusable("signing-failed", `ssh-keygen did not sign with ${keyFile}.`);
+  if (manifest.pager.keys.includes(signerOf(signature, "remit-answer", statement) ?? "")) return signature;
+  throw new Refused("not-delegated", "The manifest does not list this pager's key.");
 }

@@ -2,6 +2,7 @@ import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { MANIFEST, type Manifest } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
 import { requireManifest } from "../channel/read-manifest.ts";
+import { CARRIERS } from "../channel/read-pager.ts";
 import { screen } from "../text/screen.ts";
 import { type Revision, requireInstruction } from "./revision.ts";
 import { fingerprint } from "./sshsig.ts";
@@ -48,7 +49,7 @@ function grantFacts(path: string, text: string): string[] {
 }
 
 function manifestFacts(manifest: Manifest): string[] {
-  const { approval, answers, identity, forge, repository, loop, participants } = manifest;
+  const { approval, answers, identity, forge, repository, loop, pager, participants } = manifest;
   const facts = ({ id, kind, roles, loopRoles, tier, login, keys, recoveryKeys }: Participant): string[] => [
     `${id} takes part, as ${tier ? `a ${tier} ${kind}` : `a ${kind}`}`,
     ...[...roles, ...loopRoles].map((role) => `${id} has the role of ${role}`),
@@ -65,7 +66,13 @@ function manifestFacts(manifest: Manifest): string[] {
     ...(loop.test ? [`reviewers and mergers run the command: ${loop.test}`] : []),
     ...(loop.verdicts === "signed" ? ["only a signed verdict approves a pull request"] : []),
     ...loop.protected.map((glob) => `a change to ${glob} needs an approver's answer`),
+    ...pager.keys.map((key) => `a pager signs the answers that approvers press, with ${fingerprint(key)}`),
+    ...CARRIERS.flatMap((via) => pager.actions[via].map((entry) => `a press on ${via} can approve ${entry}`)),
     ...participants.flatMap(facts),
+    ...participants.flatMap(({ id, telegram, ntfy }) => [
+      ...(telegram === null ? [] : [`the Telegram user ${telegram} answers for ${id}`]),
+      ...(ntfy ? [`whoever can read their ntfy topic answers for ${id}`] : []),
+    ]),
   ];
 }
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Forge } from "../forge/forge.ts";
 import { Repository } from "../git/repository.ts";
+import { SlotCache } from "../git/slot-cache.ts";
 import { SlotBranch } from "../git/slots.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
 import { type Host, homeOf } from "../machine/host.ts";
@@ -13,25 +14,29 @@ import { findPlace, isHosted, noOrigin, type Place } from "./place.ts";
 /** Finds the channel at or above `start`, verifies what governs it, and pins what it saw. */
 export async function openChannel(host: Host, start: string): Promise<Channel> {
   const repository = Repository.find(start, host);
-  return repository ? openIn(repository, start, new Map()) : openFolder(host, start);
+  return repository
+    ? openIn(repository, start, { forges: new Map(), caches: new Map() })
+    : openFolder(host, start);
 }
 
 export function requireRunning({ stopped }: Authority): void {
   if (stopped.length > 0) throw new Refused("stopped", `${stopped.join(" ")} See remit recover --help.`);
 }
 
-/** `forges` outlives a reopening, so that polling does not open a database each time. */
-async function openIn(
-  repository: Repository,
-  start: string,
-  forges: Map<string, Promise<Forge>>,
-): Promise<Channel> {
+/** What outlives a reopening, so that polling does not open databases each time. */
+interface Kept {
+  forges: Map<string, Promise<Forge>>;
+  caches: Map<string, SlotCache>;
+}
+
+async function openIn(repository: Repository, start: string, kept: Kept): Promise<Channel> {
+  const { forges } = kept;
   const place = await findPlace(repository, start);
   const { host } = repository;
   const { branches, stateDirectory, defaultBranch, survey } = place;
   const authority = { ...survey.authority, stopped: [...survey.authority.stopped] };
-  const answers = slotBranch(place, authority, ANSWERS_BRANCH);
-  const state = slotBranch(place, authority, STATE_BRANCH);
+  const answers = slotBranch(place, authority, ANSWERS_BRANCH, kept);
+  const state = slotBranch(place, authority, STATE_BRANCH, kept);
   checkAndPin(place, authority, { [ANSWERS_BRANCH]: answers, [STATE_BRANCH]: state });
 
   const { manifest } = authority;
@@ -63,19 +68,23 @@ async function openIn(
       const key = [where.kind, where.name, where.shared, login].join(" ");
       const forge = forges.get(key) ?? openForge(where, login);
       forges.set(key, forge);
+      forge.catch(() => forges.delete(key));
       return forge;
     },
-    reopen: () => openIn(repository, start, forges),
+    reopen: () => openIn(repository, start, kept),
   };
 }
 
-function slotBranch(place: Place, authority: Authority, name: string): SlotBranch {
+function slotBranch(place: Place, authority: Authority, name: string, { caches }: Kept): SlotBranch {
   const { repository, branches, stateDirectory, pin } = place;
+  const file = join(stateDirectory, "cache", "slots.db");
+  const cache = caches.get(file + name) ?? new SlotCache(repository, name, file);
+  caches.set(file + name, cache);
   return new SlotBranch({
     repository,
     branches,
     name,
-    cacheFile: join(stateDirectory, "cache", "slots.db"),
+    cache,
     check(view) {
       if (isHosted(place) && !branches.remote) throw noOrigin(authority.manifest);
       const fault = slotFault(name, view, authority, pin);

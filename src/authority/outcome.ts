@@ -6,19 +6,21 @@ import {
   type AnswerFile,
   answerPath,
   answerStatement,
+  isApproval,
   parseAnswer,
   parseWithdrawal,
   withdrawalPath,
 } from "./answer-file.ts";
 import type { Proof } from "./authority.ts";
 import { ANSWERS_BRANCH, type Channel } from "./channel.ts";
+import { answersBy, approvalBar } from "./delegation.ts";
 import { signersUnder } from "./quorum.ts";
 import { sealedText } from "./sealed-text.ts";
 import { signerOf } from "./sshsig.ts";
 
 export interface Answer extends AnswerFile {
   proof: Proof;
-  /** The approvers whose signatures verify. */
+  /** The approvers whose own signatures verify. A pager's makes nobody a signer. */
   signers: string[];
 }
 
@@ -54,18 +56,28 @@ export function verified(channel: Channel, view: SlotView, version: SlotVersion,
   if (!file || file.id !== id || file.root !== root) return null;
   if (root === null) {
     const byApprover = channel.manifest.participants.some((each) => each.id === file.by && isApprover(each));
-    return byApprover ? { ...file, proof: "claimed", signers: [file.by] } : null;
+    const believed = file.via ? isDelegated(channel.manifest, file) : byApprover;
+    return believed ? { ...file, proof: "claimed", signers: file.via ? [] : [file.by] } : null;
   }
   const manifest = manifestWhenWritten(channel, view, version.position);
   if (!manifest) return null;
   const statement = answerStatement(file);
   const good = file.signatures.flatMap((signature) => {
-    const key = signerOf(signature, "remit-answer", statement);
-    return signersUnder(manifest, key ? [key] : []).map((signer) => ({ signer, signature }));
+    const key = signerOf(signature, "remit-answer", statement) ?? "";
+    const signers = signersUnder(manifest, [key]);
+    const pressed = manifest.pager.keys.includes(key) && isDelegated(manifest, file);
+    return pressed || signers.length > 0 ? [{ signature, signers, pressed }] : [];
   });
-  const signers = good.map(({ signer }) => signer);
-  if (!signers.includes(file.by)) return null;
+  const signers = good.flatMap((each) => each.signers);
+  if (!signers.includes(file.by) && !good.some(({ pressed }) => pressed)) return null;
   return { ...file, proof: "signed", signers, signatures: good.map(({ signature }) => signature) };
+}
+
+/** Whether the manifest lets a pager give this answer for the approver whom it names. */
+export function isDelegated(manifest: Manifest, file: AnswerFile): boolean {
+  const { by, via, action } = file;
+  if (!via || !manifest.participants.some((each) => each.id === by && answersBy(each, via))) return false;
+  return action === null || !isApproval(file) || approvalBar(manifest, via, action) === null;
 }
 
 /**

@@ -4,8 +4,7 @@ import type { LoopRole } from "../channel/loop-roles.ts";
 import type { Participant } from "../channel/participant.ts";
 import { slotPath } from "../git/slots.ts";
 import { sha256 } from "../machine/digest.ts";
-import { answerStatement, fileText } from "./answer-file.ts";
-import { APPROVE_OR_REFUSE } from "./answers.ts";
+import { answerStatement, fileText, isApproval } from "./answer-file.ts";
 import type { Authority } from "./authority.ts";
 import type { Channel } from "./channel.ts";
 import { may, obstaclesTo, type Permission, type Reason } from "./may.ts";
@@ -58,7 +57,7 @@ export async function useApproval(
   });
   if (!won) return refused("has been used, and an approval is good once");
 
-  const approver = answer.signers.join(", ");
+  const approver = answer.signers.join(", ") || `${answer.by} (on ${answer.via})`;
   const text = `Decision #${thread}, approved by ${approver}, allows ${answer.action} once. It is now used.`;
   const overridden = denies.map(
     (deny): Reason => ({ ...deny, effect: "note", text: `Overridden: ${deny.text}` }),
@@ -84,14 +83,16 @@ function approvalFault(
   if (obstaclesTo(authority, call.action).length > 0) return "cannot be used for this call";
   if (answer.thread !== call.thread) return "has no valid answer";
   if (answer.action === null || answer.expires === null) return "names no action";
-  if (answer.choice === null || answer.answer !== APPROVE_OR_REFUSE[0]) return "was not approved";
+  if (!isApproval(answer)) return "was not approved";
   if (answer.asker !== call.participant.id) return `was asked by ${answer.asker}, and allows nobody else`;
   if (!isDeepStrictEqual(parseAct(answer.action), parseAct(call.action)))
     return `allows only ${answer.action}`;
   if (now.getTime() >= Date.parse(answer.expires)) return `expired at ${answer.expires}`;
   if (isVoided(authority, answer)) return "was answered before a fresh start, which voided it";
   if (denied && !isQuorum(authority.manifest, answer.signers)) {
-    return "overrides a deny only when every approver has given the same answer";
+    return answer.signers.length === 0
+      ? "was pressed, and overrides a deny only once it is also signed with remit decide"
+      : "overrides a deny only when every approver has given the same answer";
   }
   return null;
 }

@@ -44,6 +44,12 @@ export class ManifestTable {
     return undefined;
   }
 
+  flag(key: string): boolean {
+    const value = this.values[key] ?? false;
+    if (typeof value !== "boolean") this.error(key, `${key} must be true or false, without quotes.`);
+    return value === true;
+  }
+
   /** The table under a key, with a warning for each of its own keys but the known ones. */
   under(key: string, known: readonly string[], misplaced: readonly string[] = []): ManifestTable {
     const value = this.values[key] ?? {};

@@ -2,6 +2,7 @@ import type { ForgeKind } from "../forge/forge.ts";
 import { Unusable } from "../machine/errors.ts";
 import { isApprover, isSteward, type Participant } from "./participant.ts";
 import type { LoopTable } from "./read-loop.ts";
+import type { PagerTable } from "./read-pager.ts";
 
 export const MANIFEST = "channel.toml";
 
@@ -19,6 +20,7 @@ export interface Manifest {
   /** `[limits] comments_per_hour`: for one participant on one thread. */
   commentsPerHour: number;
   loop: LoopTable;
+  pager: PagerTable;
   participants: Participant[];
 }
 

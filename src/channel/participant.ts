@@ -30,6 +30,12 @@ export interface Participant {
   keys: string[];
   /** An approver's spare keys, which can do nothing but replace that approver's keys. */
   recoveryKeys: string[];
+  /** The Telegram user who may press an approver's buttons. */
+  telegram: number | null;
+  /** Whether a press on ntfy, which proves no identity, answers in this approver's name. */
+  ntfy: boolean;
+  /** HH:MM-HH:MM in the channel's zone, when the pager holds back all but what is urgent. */
+  quietHours: string | null;
 }
 
 export function isApprover(participant: Participant): boolean {

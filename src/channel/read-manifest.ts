@@ -7,6 +7,7 @@ import { isTable, ManifestTable, type Report } from "./manifest-table.ts";
 import { OPERATIONS, type Operation, type Tier } from "./participant.ts";
 import { byLine, describeProblem, errorsIn, type Problem } from "./problem.ts";
 import { readLoop } from "./read-loop.ts";
+import { readPager } from "./read-pager.ts";
 import { readParticipants, TIERS } from "./read-participants.ts";
 import { quoted } from "./spelling.ts";
 import { layoutOf, lineOf, type Place } from "./toml-layout.ts";
@@ -41,7 +42,7 @@ export function readManifest(text: string): { manifest: Manifest | null; problem
 
   const { problems, report } = reporterFor(text);
   const table = new ManifestTable(values, report);
-  table.expectOnly([...SETTINGS, "participant", "limits", "loop"]);
+  table.expectOnly([...SETTINGS, "participant", "limits", "loop", "pager"]);
   table.require("protocol", "name", "timezone");
   if (values.identity === undefined) table.require("identity");
   const protocol = table.text("protocol");
@@ -60,6 +61,7 @@ export function readManifest(text: string): { manifest: Manifest | null; problem
     table.error("answers", `answers = "account" needs forge = "github" and identity = "distinct". ${why}`);
   }
 
+  const participants = readParticipants(values.participant, { identity, settings: SETTINGS, report });
   const manifest: Manifest = {
     name: table.text("name", ONE_LINE) ?? "",
     repository: table.text("repository", REPOSITORY) ?? "",
@@ -72,7 +74,8 @@ export function readManifest(text: string): { manifest: Manifest | null; problem
     commentsPerHour:
       table.under("limits", ["comments_per_hour"], SETTINGS).count("comments_per_hour") ?? COMMENTS_PER_HOUR,
     loop: readLoop(table, SETTINGS),
-    participants: readParticipants(values.participant, { identity, settings: SETTINGS, report }),
+    pager: readPager(table, participants, SETTINGS),
+    participants,
   };
   return { manifest: errorsIn(problems).length > 0 ? null : manifest, problems: problems.sort(byLine) };
 }

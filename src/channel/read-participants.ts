@@ -10,7 +10,7 @@ export const TIERS = ["restricted", "standard"] as const;
 
 const KEYS = [
   ...["id", "name", "kind", "roles", "tier", "github", "inbox", "about", "cannot"],
-  ...["keys", "recovery_keys", "loop_roles", "transport", "telegram"],
+  ...["keys", "recovery_keys", "loop_roles", "transport", "telegram", "ntfy", "quiet_hours"],
 ];
 
 const ID = {
@@ -22,6 +22,11 @@ const LOGIN = { pattern: /^@?(app\/)?\w[\w.-]{0,99}(\[bot\])?$/, wanted: "a logi
 const NAME = {
   pattern: /^(?![@#~])[^,;:*`<>\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}\u200b\u2060\ufeff]{1,100}$/u,
   wanted: "one line of up to 100 visible characters, with none of , ; : * ` < > and no @, # or ~ in front",
+};
+
+const QUIET = {
+  pattern: /^([01]\d|2[0-3]):[0-5]\d-([01]\d|2[0-3]):[0-5]\d$/,
+  wanted: 'two times such as "22:00-07:00"',
 };
 
 interface Entry {
@@ -58,6 +63,7 @@ export function readParticipants(written: unknown, context: Context): Participan
   });
   refuseSharedNames(entries);
   refuseSharedKeys(entries);
+  refuseSharedPhones(entries);
   if (context.identity === "distinct") refuseSharedLogins(entries);
 
   const participants = entries.map(({ participant }) => participant);
@@ -89,6 +95,9 @@ function readParticipant(table: ManifestTable, { identity, settings }: Context):
     cannot: table.choices("cannot", OPERATIONS),
     keys: readKeys(table, "keys"),
     recoveryKeys: readKeys(table, "recovery_keys"),
+    telegram: table.count("telegram") ?? null,
+    ntfy: table.flag("ntfy"),
+    quietHours: table.text("quiet_hours", QUIET) ?? null,
   };
 
   if (kind === "agent" && isApprover(participant)) table.error("roles", "only a human can be an approver.");
@@ -105,7 +114,7 @@ function readParticipant(table: ManifestTable, { identity, settings }: Context):
   return participant;
 }
 
-function readKeys(table: ManifestTable, key: string): string[] {
+export function readKeys(table: ManifestTable, key: string): string[] {
   return table.list(key).flatMap((line, index) => {
     const parsed = parsePublicKey(line);
     // Never echoed: it may be a private key, pasted by mistake.
@@ -144,6 +153,16 @@ function refuseSharedKeys(entries: Entry[]): void {
         else listed.set(key, `the ${list} of ${participant.id}`);
       }
     }
+  }
+}
+
+function refuseSharedPhones(entries: Entry[]): void {
+  const holders = new Map<number, string>();
+  for (const { table, participant } of entries) {
+    if (participant.telegram === null) continue;
+    const holder = holders.get(participant.telegram);
+    if (holder === undefined) holders.set(participant.telegram, participant.id);
+    else table.error("telegram", `${holder} has the same Telegram user. A press must point to one person.`);
   }
 }
 

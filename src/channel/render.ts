@@ -17,8 +17,8 @@ export function renderToml(template: string, view: object): string {
 }
 
 /** Fills a workflow, whose own syntax has double braces. YAML reads a JSON string as that string. */
-export function renderWorkflow(template: string, view: object): string {
-  return Mustache.render(template, view, undefined, {
+export function renderWorkflow(template: string, view: object, partials: Record<string, string>): string {
+  return Mustache.render(template, view, partials, {
     tags: ["<%", "%>"],
     escape: (value) => JSON.stringify(value),
   });

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setMaxListeners } from "node:events";
 import { writeSync } from "node:fs";
 import { main } from "./main.ts";
 
@@ -10,6 +11,14 @@ async function prompt(question: string): Promise<string> {
   } finally {
     lines.close();
   }
+}
+
+function interrupted(): AbortSignal {
+  const controller = new AbortController();
+  // Each loop of a long-running command listens for it.
+  setMaxListeners(0, controller.signal);
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => controller.abort());
+  return controller.signal;
 }
 
 /** Setting up `process.stdout` takes longer than most commands do, so it is the second choice. */
@@ -35,6 +44,7 @@ main(process.argv.slice(2), {
   out: writerTo(1),
   err: writerTo(2),
   input: () => process.stdin,
+  interrupted,
   get prompt() {
     return process.stdin.isTTY && process.stderr.isTTY ? prompt : undefined;
   },

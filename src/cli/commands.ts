@@ -43,9 +43,12 @@ export const COMMANDS: CommandModule[] = [
   { group: LOOP, names: ["claim", "renew", "release"], load: () => import("./commands/claim.ts") },
   { group: LOOP, names: ["submit", "review", "merge", "janitor"], load: () => import("./commands/pulls.ts") },
   { group: APPROVERS, names: ["decide"], load: () => import("./commands/decide.ts") },
+  { group: APPROVERS, names: ["pair"], load: () => import("./commands/pair.ts") },
+  { group: APPROVERS, names: ["serve"], load: () => import("./commands/serve.ts") },
   { group: APPROVERS, names: ["approve"], load: () => import("./commands/approve.ts") },
   { group: APPROVERS, names: ["key"], load: () => import("./commands/key.ts") },
   { group: APPROVERS, names: ["recover"], load: () => import("./commands/recover.ts") },
   { group: STEWARDS, names: ["sweep"], load: () => import("./commands/sweep.ts") },
+  { group: STEWARDS, names: ["dispatch"], load: () => import("./commands/dispatch.ts") },
   { group: STEWARDS, names: ["audit"], load: () => import("./commands/audit.ts") },
 ];

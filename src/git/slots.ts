@@ -5,7 +5,7 @@ import type { Branches } from "./branches.ts";
 import { type CommitDraft, makeCommit } from "./commit.ts";
 import { land } from "./land.ts";
 import type { Repository } from "./repository.ts";
-import { SLOT_LIMIT, SlotCache } from "./slot-cache.ts";
+import { SLOT_LIMIT, type SlotCache } from "./slot-cache.ts";
 import { type SlotView, viewAt } from "./slot-view.ts";
 
 export type { SlotVersion, SlotView } from "./slot-view.ts";
@@ -16,8 +16,8 @@ export interface SlotBranchOptions {
   repository: Repository;
   branches: Branches;
   name: string;
-  /** Disposable. Branches and processes may share it. */
-  cacheFile: string;
+  /** Its file is disposable. Branches and processes may share that. */
+  cache: SlotCache;
   /** Throws if the history cannot be trusted. */
   check(view: SlotView): void;
   /** Is told of each head that this object wrote. */
@@ -30,11 +30,9 @@ const README = "Remit keeps its slots here. The history is the record: never mer
 /** An orphan branch whose files record what must happen at most once. */
 export class SlotBranch {
   readonly name: string;
-  private readonly cache: SlotCache;
 
   constructor(private readonly options: SlotBranchOptions) {
     this.name = options.name;
-    this.cache = new SlotCache(options.repository, options.name, options.cacheFile);
   }
 
   /** The slots at the head that was last read. */
@@ -46,7 +44,7 @@ export class SlotBranch {
 
   /** The same, for auditing or mending a history that `check` refuses. */
   unchecked(): SlotView {
-    return viewAt(this.cache, this.options.branches.head(this.name));
+    return viewAt(this.options.cache, this.options.branches.head(this.name));
   }
 
   /**

@@ -1,89 +1,47 @@
 import type { Channel } from "../authority/channel.ts";
-import { identityOf } from "../authority/proof.ts";
-import { can, type Participant } from "../channel/participant.ts";
-import type { Thread } from "../forge/forge.ts";
-import { ForgeFailure, RemitError, Unusable } from "../machine/errors.ts";
-import { judgeComments, participantOf } from "../messages/judge.ts";
-import { screenLine } from "../text/screen.ts";
+import type { Participant } from "../channel/participant.ts";
+import { Unusable } from "../machine/errors.ts";
+import { type Command, obey } from "../messages/commands.ts";
 import type { Desk } from "./board.ts";
 import { SHELVES } from "./catalogue.ts";
 import { claim, release, renew } from "./claim.ts";
-import { sayOnce } from "./marks.ts";
 import { review } from "./review.ts";
 import { parseFindings } from "./rubric.ts";
 import type { Runner } from "./runner.ts";
 
-const COMMAND = /^[*_`]{0,2}(CLAIM|RELEASE|REVIEW)(?![\p{L}\p{N}-])[*_`.:]*/u;
-
-interface Command {
-  comment: string;
-  sender: Participant;
-  verb: string;
-  rest: string;
-}
-
-/**
- * Carries out the commands of agents that can only comment, under the rules that bind everyone, and replies
- * to each once. Each deed is safe to repeat, so a crash before the reply loses nothing.
- */
-export async function obeyComments(desk: Desk, steward: Participant): Promise<string[]> {
-  const { channel, forge, threads, catalogue } = desk;
-  const done: string[] = [];
-  if (!can(steward, "issues.comment")) return done;
-  for (const number of threads.shelf(catalogue, SHELVES.commanded).numbers) {
-    if (unanswered(desk, threads.get(number)).length === 0) continue;
-    await forge.exclusively(async () => {
-      const thread = await forge.thread(number);
-      for (const command of thread ? unanswered(desk, thread) : []) {
-        const reply = await carryOut(await channel.reopen(), steward, number, command).catch(refusal);
-        if (thread)
-          await sayOnce(desk, steward, { ...thread, comments: [] }, answerTo(command.comment), ` ${reply}`);
-        done.push(`Answered ${command.sender.id}'s ${command.verb} on #${number}: ${reply}`);
-      }
-    });
-  }
-  return done;
-}
-
-function answerTo(comment: string): string {
-  return `On comment ${comment}:`;
-}
-
-function unanswered({ channel, forge }: Desk, thread: Thread | null): Command[] {
-  const remarks = thread ? judgeComments(identityOf(channel, forge), thread) : [];
-  const believed = remarks.flatMap((remark) => {
-    const sender = participantOf(channel.manifest, remark.from);
-    return sender && remark.quarantine === null && remark.keyword === null ? [{ ...remark, sender }] : [];
-  });
-  const answers = believed.filter(
-    ({ sender }) => sender.roles.length > 0 || sender.loopRoles.includes("janitor"),
-  );
-  return believed.flatMap(({ id, sender, text }) => {
-    const [opening, verb] = COMMAND.exec(text) ?? [];
-    if (!opening || !verb || answers.some((it) => it.text.startsWith(answerTo(id)))) return [];
-    return [{ comment: id, sender, verb, rest: text.slice(opening.length).trim() }];
-  });
+/** Answers each `CLAIM`, `RELEASE` and `REVIEW` on an open task or pull request. Returns a line for each. */
+export function obeyComments({ channel, threads, catalogue }: Desk, steward: Participant): Promise<string[]> {
+  const commanded = threads.shelf(catalogue, SHELVES.commanded).numbers.map((number) => threads.get(number));
+  return obey(channel, steward, commanded, { CLAIM: claimFor, RELEASE: releaseFor, REVIEW: reviewFor });
 }
 
 /** Such an agent names no run, so its participant's unnamed run holds the lease. */
-async function carryOut(
+function runOf(participant: Participant): Runner {
+  return { participant, run: "", role: undefined };
+}
+
+async function claimFor(channel: Channel, proxy: Participant, { thread, sender }: Command): Promise<string> {
+  const claimed = await claim(channel, runOf(sender), { number: thread, proxy });
+  const { role, expires, branch } = claimed.repeated
+    ? await renew(channel, runOf(sender), claimed.number)
+    : claimed;
+  return `Confirmed. ${sender.name} holds this as ${role} until ${expires}, on the branch \`${branch}\`.`;
+}
+
+async function releaseFor(
   channel: Channel,
   proxy: Participant,
-  number: number,
-  { sender, verb, rest }: Command,
+  { thread, sender }: Command,
 ): Promise<string> {
-  const runner: Runner = { participant: sender, run: "", role: undefined };
-  if (verb === "RELEASE") {
-    await release(channel, runner, number, proxy);
-    return `Released. ${sender.name} no longer holds this.`;
-  }
-  if (verb === "CLAIM") {
-    const claimed = await claim(channel, runner, { number, proxy });
-    const { role, expires, branch } = claimed.repeated
-      ? await renew(channel, runner, claimed.number)
-      : claimed;
-    return `Confirmed. ${sender.name} holds this as ${role} until ${expires}, on the branch \`${branch}\`.`;
-  }
+  await release(channel, runOf(sender), thread, proxy);
+  return `Released. ${sender.name} no longer holds this.`;
+}
+
+async function reviewFor(
+  channel: Channel,
+  proxy: Participant,
+  { thread, sender, rest }: Command,
+): Promise<string> {
   const [, commit, pass, findings = ""] = /^`?([0-9a-f]{7,64})`?( +pass\b)?(.*)$/is.exec(rest) ?? [];
   if (!commit)
     throw new Unusable(
@@ -101,12 +59,6 @@ async function carryOut(
     commit,
     proxy,
   };
-  const { colour, approved } = await review(channel, runner, number, reviewing);
+  const { colour, approved } = await review(channel, runOf(sender), thread, reviewing);
   return `Recorded. ${sender.name}'s verdict at ${commit} is ${colour}${approved ? ", and approves" : ""}.`;
-}
-
-/** A failure of the forge is no answer. The next pass tries again. */
-function refusal(error: unknown): string {
-  if (!(error instanceof RemitError) || error instanceof ForgeFailure) throw error;
-  return `Refused. ${screenLine(error.message).text}`;
 }

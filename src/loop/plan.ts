@@ -64,7 +64,10 @@ function messageTurn({ manifest }: Board, { number, type, readers, quarantined }
   // Nobody is woken for a report, or two agents could go on acknowledging each other.
   if (type === "report")
     return { number, on: readers.join(", "), why: "it is a report, to be read at leisure" };
-  const why = `the ${type ?? "message"} is in the inbox of ${readers.join(", ")}`;
+  const why =
+    type === "decision" && agents.length > 0
+      ? `the decision waits for a reply from ${agents.join(", ")}`
+      : `the ${type ?? "message"} is in the inbox of ${readers.join(", ")}`;
   return agents.length > 0
     ? { role: "recipient", number, why, who: agents }
     : { number, on: readers.join(", "), why };

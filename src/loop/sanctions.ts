@@ -1,4 +1,5 @@
-import { APPROVE_OR_REFUSE, outcomeOf } from "../authority/answers.ts";
+import { isApproval } from "../authority/answer-file.ts";
+import { outcomeOf } from "../authority/answers.ts";
 import type { Channel } from "../authority/channel.ts";
 import { isVoided } from "../authority/use.ts";
 import { approversOf } from "../channel/manifest.ts";
@@ -25,7 +26,7 @@ export function sanctionOf(channel: Channel, matter: Matter): Sanction {
     const outcome = outcomeOf(channel, id);
     if (outcome?.kind !== "answered" || outcome.answer.action !== matter.action) continue;
     const { answer } = outcome;
-    if (answer.choice === null || answer.answer !== APPROVE_OR_REFUSE[0]) return "refused";
+    if (!isApproval(answer)) return "refused";
     const expired = Date.parse(answer.expires ?? "") <= channel.host.now().getTime();
     if (!expired && !isVoided(channel.authority, answer)) return "approved";
   }

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 
 export function sha256(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex");
@@ -6,4 +6,9 @@ export function sha256(content: string | Uint8Array): string {
 
 export function nonce(): string {
   return randomBytes(12).toString("hex");
+}
+
+/** Takes as long wherever they differ. */
+export function sameSecret(given: string, wanted: string): boolean {
+  return timingSafeEqual(Buffer.from(sha256(given)), Buffer.from(sha256(wanted)));
 }

@@ -26,6 +26,20 @@ export async function withLock<T>(
   }
 }
 
+/** Takes the same kind of lock without waiting, and returns how to free it. Null if another holds it. */
+export function tryLock(path: string): (() => void) | null {
+  mkdirSync(dirname(path), { recursive: true });
+  const lock = new DatabaseSync(path, { timeout: 0 });
+  try {
+    takeLock(lock);
+    return () => lock.close();
+  } catch (error) {
+    lock.close();
+    if (isBusy(error)) return null;
+    throw error;
+  }
+}
+
 async function acquire(path: string, patienceMs: number): Promise<Database> {
   const started = Date.now();
   let lock: Database | undefined;

@@ -28,6 +28,8 @@ export interface Asking {
   due?: string;
   high?: boolean;
   extra?: { heading: string; text: string }[];
+  /** Who the steward asks for. The answer, and any approval, is theirs. */
+  onBehalfOf?: Participant;
 }
 
 const LIMITS = { question: 1000, option: 64, title: 100 };
@@ -38,32 +40,41 @@ export async function ask(
   asker: Participant,
   asking: Asking,
 ): Promise<Sent & { id: string }> {
-  const { id } = asking;
-  const draft = draftOf(channel, asker, asking);
+  // Bad input is refused before the forge is touched.
+  await prepareMessage(channel, draftOf(channel, asker, asking));
+  return Messages.change(channel, asker, (messages) => askWithin(messages, asker, asking));
+}
+
+/** The same as `ask`, from inside `Messages.change`. */
+export async function askWithin(
+  messages: Messages,
+  sender: Participant,
+  asking: Asking,
+): Promise<Sent & { id: string }> {
+  const { channel } = messages;
+  const { id, onBehalfOf: asker = sender } = asking;
+  const draft = draftOf(channel, sender, asking);
   const wording = wordingOf(parseMessage(await prepareMessage(channel, draft), channel.manifest));
+  const outcome = believedOutcome(channel, id);
+  if (!outcome) await messages.recall();
+  const number = outcome ? threadOf(outcome) : messages.shelf(SHELVES.decision(id), 1).numbers[0];
+  if (number === undefined) return { id, ...(await sendWithin(messages, draft, { force: true })) };
 
-  return Messages.change(channel, asker, async (messages) => {
-    const outcome = believedOutcome(channel, id);
-    if (!outcome) await messages.recall();
-    const number = outcome ? threadOf(outcome) : messages.shelf(SHELVES.decision(id), 1).numbers[0];
-    if (number === undefined) return { id, ...(await sendWithin(messages, draft, { force: true })) };
-
-    const earlier = outcome ? null : await messages.require(number);
-    if (!earlier?.asked || earlier.standing.ended) {
-      const message = `The id ${id} was used by #${number}, which is closed. An id is used once: choose another.`;
-      throw new Refused("id-closed", message, { id, number });
-    }
-    const { question } = earlier.asked;
-    if (
-      question.asker !== asker.id ||
-      !sameWording(question, wording) ||
-      question.validFor !== wording.validFor
-    ) {
-      const message = `#${number} is open under the id ${id}, with another asker or other wording. Choose another id.`;
-      throw new Refused("id-taken", message, { id, number });
-    }
-    return { id, number, url: earlier.thread.url, repeated: true };
-  });
+  const earlier = outcome ? null : await messages.require(number);
+  if (!earlier?.asked || earlier.standing.ended) {
+    const message = `The id ${id} was used by #${number}, which is closed. An id is used once: choose another.`;
+    throw new Refused("id-closed", message, { id, number });
+  }
+  const { question } = earlier.asked;
+  if (
+    question.asker !== asker.id ||
+    !sameWording(question, wording) ||
+    question.validFor !== wording.validFor
+  ) {
+    const message = `#${number} is open under the id ${id}, with another asker or other wording. Choose another id.`;
+    throw new Refused("id-taken", message, { id, number });
+  }
+  return { id, number, url: earlier.thread.url, repeated: true };
 }
 
 /** Tells the approvers something that needs no answer. */
@@ -71,7 +82,7 @@ export async function report(
   channel: Channel,
   sender: Participant,
   text: string,
-  title?: string,
+  { title, once, high }: { title?: string; once?: string; high?: boolean } = {},
 ): Promise<Sent> {
   if (text.trim() === "") throw new Unusable("empty", "The report is empty.");
   if (title !== undefined) requireLength("The title", title, LIMITS.title);
@@ -79,7 +90,7 @@ export async function report(
   const phrase = title ?? phraseFrom(text);
   const draft = { type: "report" as const, from: sender, to: addressees(channel, sender), phrase, sections };
   // A job that reports under one title each night must not be held up by an unread report.
-  return sendMessage(channel, draft, { force: true });
+  return sendMessage(channel, { ...draft, high }, { once, force: true });
 }
 
 function addressees(channel: Channel, sender: Participant): Participant[] {
@@ -88,7 +99,19 @@ function addressees(channel: Channel, sender: Participant): Participant[] {
 }
 
 function draftOf(channel: Channel, asker: Participant, asking: Asking): MessageDraft {
-  const { id, question, action, validFor, to, recommendation, re, due, high, extra = [] } = asking;
+  const {
+    id,
+    question,
+    action,
+    validFor,
+    to,
+    recommendation,
+    re,
+    due,
+    high,
+    extra = [],
+    onBehalfOf,
+  } = asking;
   if (!DECISION_ID.test(id)) {
     const rule = "up to 64 letters, digits, dots, hyphens and underscores, and starts with a letter or digit";
     throw new Unusable("bad-id", `A decision's id is ${rule}.`);
@@ -112,7 +135,12 @@ function draftOf(channel: Channel, asker: Participant, asking: Asking): MessageD
       { heading: "Options", text: options.map((option, index) => `${index + 1}. ${option}`).join("\n") },
       { heading: "Recommendation", text: recommendation ?? "None given." },
     ],
-    extra: [{ heading: "Id", text: id }, ...(action === undefined ? [] : grant), ...extra],
+    extra: [
+      { heading: "Id", text: id },
+      { heading: "For", text: onBehalfOf?.id ?? "" },
+      ...(action === undefined ? [] : grant),
+      ...extra,
+    ],
     re,
     due,
     high,

@@ -6,14 +6,15 @@ import { sha256 } from "../machine/digest.ts";
 import { cardOf, isHigh } from "./card.ts";
 import { needsSweeping } from "./chores.ts";
 import { citedBy, type JudgedMessage, judgeThread } from "./judge.ts";
-import { noticeIn } from "./state.ts";
+import { isPlainReport, noticeIn } from "./state.ts";
 
 /** Raise it with any change to how a thread is parsed, judged, screened, folded or filed. */
-const EDITION = 3;
+const EDITION = 4;
 /** Between signing and posting, a sender waits for its turn and the write budget. Clocks differ too. */
 export const POSTING_TIME_MS = 10 * 60_000;
 /** More than any time in milliseconds, so that adding it puts a thread behind all others. */
 const BEHIND = 2 ** 48;
+const COMMAND = /\b(ASK|MAY)\b/;
 
 export const SHELVES = {
   /** High priority, then oldest. The steward's also has the messages that reach nobody. */
@@ -26,6 +27,10 @@ export const SHELVES = {
   /** Open threads, then closed ones from the most recently commented on. */
   sweep: "sweep",
   openDecisions: "open decisions",
+  /** The reports that someone has yet to read, newest first. */
+  unreadReports: (id: string) => `unread reports ${id}`,
+  /** Open threads of any kind that may have an ASK or a MAY among their comments. */
+  commanded: "commanded",
   title: (sender: string, title: string) =>
     `title ${sender} ${title.normalize().toLowerCase().trim().replace(/\s+/g, " ")}`,
   once: (sender: string, key: string) => `once ${sender} ${key}`,
@@ -53,12 +58,13 @@ export function messageCatalogue(judging: { identity: Identity; sealed: boolean 
     version: sha256(JSON.stringify([EDITION, identity.version, sealed, identity.manifest])),
     file(thread) {
       const judged = judgeThread(judging, thread);
-      if (judged)
-        return [
-          ...fileOpen(judged),
-          ...(judged.quarantine === null ? fileMessage(judged) : fileQuarantined(judged)),
-        ];
-      return thread.kind === "issue" && thread.state === "open" ? [{ shelf: SHELVES.others, rank: 0 }] : [];
+      const open = thread.state === "open";
+      const commanded = open && thread.comments.some(({ body }) => COMMAND.test(body));
+      const filings = commanded ? [{ shelf: SHELVES.commanded, rank: 0 }] : [];
+      if (!judged)
+        return thread.kind === "issue" && open ? [...filings, { shelf: SHELVES.others, rank: 0 }] : filings;
+      const own = judged.quarantine === null ? fileMessage(judged) : fileQuarantined(judged);
+      return [...filings, ...fileOpen(judged), ...own];
     },
   };
 }
@@ -107,6 +113,10 @@ function fileMessage(judged: JudgedMessage): Filing[] {
     ...(late ? [{ shelf: SHELVES.late, rank: signedAt, card: signedAt }] : []),
     ...byNumber.filter((shelf) => shelf !== false).map((shelf) => ({ shelf, rank: 0 })),
     ...readers.map((reader) => ({ shelf: SHELVES.inbox(reader), rank: age, card })),
+    ...(isPlainReport(message) ? standing.waitingOn : []).map((reader) => ({
+      shelf: SHELVES.unreadReports(reader),
+      rank: -thread.number,
+    })),
     ...(needsSweeping(judged) ? [{ shelf: SHELVES.sweep, rank: turn }] : []),
   ];
 }

@@ -13,6 +13,9 @@ export const NOTES = {
   uncommitted: "Nothing was committed for",
 } as const;
 
+/** In a closing note, after the approver's name. */
+export const ANSWERED = "who answered";
+
 export function isNote(remark: Remark, ...openings: string[]): boolean {
   return remark.keyword === null && openings.some((opening) => remark.text.startsWith(opening));
 }
@@ -49,8 +52,10 @@ export function closingDue({ thread, standing }: JudgedMessage): Closing | null 
 export function missedBy(judged: JudgedMessage, remark: Remark): Participant[] {
   // Passing on the receipt for a report would call for a receipt in turn.
   const receipt = judged.message.type === "report" && remark.keyword === "ACK";
-  if (receipt || remark.standIn !== null || remark.quarantine !== null || isNote(remark, NOTES.closed))
-    return [];
+  // An answer that was pressed has no DECIDED, so the closing note is all that tells of it.
+  const tellsAnswer = judged.message.type === "decision" && remark.text.includes(ANSWERED);
+  const formality = receipt || (isNote(remark, NOTES.closed) && !tellsAnswer);
+  if (formality || remark.standIn !== null || remark.quarantine !== null) return [];
   return partiesTo(judged).filter((party) => !can(party, "comments.read") && party.id !== remark.from);
 }
 

@@ -13,6 +13,7 @@ import { isApprover, type Participant } from "../channel/participant.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
 import { refuseCredentials } from "../text/credentials.ts";
 import { screenLine } from "../text/screen.ts";
+import { unrepliedIn } from "./asking-back.ts";
 import { SHELVES } from "./catalogue.ts";
 import { closingDue } from "./chores.ts";
 import { Messages } from "./messages.ts";
@@ -21,13 +22,15 @@ import { type Asked, THREAD_ID, threadOf } from "./question.ts";
 import { type Summary, summarise } from "./summary.ts";
 
 export interface Decision extends Asked {
+  /** What an approver has asked back, if the asker has yet to reply. */
+  askedBack: string | null;
   /** Its thread, with the asker's proof, the flags and the state. */
   message: Summary;
 }
 
 export type { Choice };
 
-const LIMITS = { answer: 1000, reason: 500 };
+export const LIMITS = { answer: 1000, reason: 500 };
 
 /** `reference` is a thread's number, perhaps after `#`, or an id. Throws if answers cannot be verified. */
 export async function findDecision(channel: Channel, reference: string): Promise<Decision> {
@@ -92,8 +95,8 @@ export async function withdraw(
 ): Promise<Question> {
   const decision = await decisionWithId(channel, id);
   if (!decision) throw unknown(id);
-  const { question, outcome } = decision;
-  if (question.asker !== asker.id) {
+  const { question, outcome, message } = decision;
+  if (question.asker !== asker.id && message.from !== asker.id) {
     throw new Refused("out-of-turn", `Only ${question.asker}, who asked, can withdraw ${question.id}.`);
   }
   if (outcome?.kind === "answered") throw settled(question, outcome);
@@ -115,6 +118,11 @@ export async function recordWithdrawn(
   if (channel.authority.stopped.length > 0 || asker.cannot.includes("contents.write")) return;
   const { outcome } = await recordWithdrawal(channel, asker, question, reason);
   if (outcome.kind === "answered") throw settled(question, outcome);
+}
+
+/** The proof is the sender's, so whoever asked through them is only named. */
+export function describeAsker({ asker }: Question, { from, proof }: Summary): string {
+  return from === asker ? `${asker} (${proof})` : `${from} (${proof}), for ${asker}`;
 }
 
 export function requireLength(what: string, text: string, most: number): void {
@@ -176,7 +184,8 @@ async function holderOf(messages: Messages, id: string): Promise<number | null> 
   return messages.shelf(SHELVES.decision(id), 1).numbers[0] ?? null;
 }
 
-async function decisionAt(messages: Messages, number: number): Promise<Decision> {
+/** Reads it from the forge afresh. */
+export async function decisionAt(messages: Messages, number: number): Promise<Decision> {
   const { stopped } = messages.channel.authority;
   if (stopped.length > 0) {
     throw new Refused(
@@ -192,7 +201,7 @@ async function decisionAt(messages: Messages, number: number): Promise<Decision>
     const why = message.quarantine ?? "it names no sender";
     throw new Refused("quarantined", `#${number} cannot be answered: ${why}. It must be asked anew.`);
   }
-  return { ...read.asked, message };
+  return { ...read.asked, message, askedBack: unrepliedIn(read) };
 }
 
 function unknown(id: string): Unusable {

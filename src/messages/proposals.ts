@@ -29,6 +29,7 @@ import { Messages, type MessageThread } from "./messages.ts";
 import { say } from "./post.ts";
 import { phraseFrom, sendWithin, sentOnce } from "./send.ts";
 
+const QUESTION = { opening: "Should the proposed change to ", ending: " be sealed?" };
 const OPENED = "Opened pull request #";
 const NOT_OPENED = "No pull request was opened for";
 
@@ -125,6 +126,12 @@ export async function decisionOn(messages: Messages, pull: number, paths: string
   return found?.thread.number ?? null;
 }
 
+/** The pull request of a proposal's decision, which only a seal can approve. Null for any other decision. */
+export function proposalIn(read: MessageThread): number | null {
+  const question = read.asked?.question.question ?? "";
+  return question.startsWith(QUESTION.opening) && question.endsWith(QUESTION.ending) ? pullOf(read) : null;
+}
+
 function opensPulls(participant: Participant): boolean {
   return can(participant, "pulls.create") && can(participant, "contents.write");
 }
@@ -142,7 +149,7 @@ function pullOf({ message, remarks }: MessageThread): number | null {
 }
 
 function questionAbout(paths: string[]): string {
-  return `Should the proposed change to ${paths.toSorted().join(", ")} be sealed?`;
+  return QUESTION.opening + paths.toSorted().join(", ") + QUESTION.ending;
 }
 
 function titleOf(drafts: Texts, change?: string): string {

@@ -9,6 +9,7 @@ import {
 } from "../authority/answers.ts";
 import type { Channel } from "../authority/channel.ts";
 import { callFault } from "../channel/grant.ts";
+import { findParticipant } from "../channel/manifest.ts";
 import { type Message, sectionOf } from "../channel/message/parse.ts";
 import { Unusable } from "../machine/errors.ts";
 import { screen, screenLine } from "../text/screen.ts";
@@ -35,7 +36,7 @@ export interface Asked {
 export function askedIn(messages: Messages, judged: JudgedMessage): Asked {
   const { id, slot } = identify(messages, judged);
   const { problems, ...wording } = wordingOf(judged.message);
-  const question = { id, thread: judged.thread.number, asker: judged.message.from ?? "", ...wording };
+  const question = { id, thread: judged.thread.number, asker: askerOf(judged), ...wording };
   if (slot?.kind !== "answered") {
     const outcome = slot ?? (judged.quarantine === null ? commentedOutcome(judged, question) : null);
     return { question, outcome, recorded: slot !== null, edited: false, problems };
@@ -93,6 +94,12 @@ export function wordingOf(message: Message): Wording & { validFor: number; probl
   const listed = listIn(sectionOf(message, "Options") ?? "").map((option) => screenLine(option).text);
   const question = screen(sectionOf(message, "Decision") || message.phrase).text;
   return { question, options: action === null ? listed : APPROVE_OR_REFUSE, action, validFor, problems };
+}
+
+/** The steward or an approver can ask for someone who can only comment. The approver is shown both. */
+function askerOf({ manifest, message, sender }: JudgedMessage): string {
+  const named = sender?.roles.length ? findParticipant(manifest, sectionOf(message, "For") ?? "") : undefined;
+  return named?.id ?? message.from ?? "";
 }
 
 /** An id belongs to the thread that its outcome names, and until then to the first that used it. */

@@ -3,8 +3,10 @@ import { can, type Operation, type Participant } from "../channel/participant.ts
 import { Refused, Unusable } from "../machine/errors.ts";
 import { screenLine } from "../text/screen.ts";
 import { filesIn } from "./attachments.ts";
+import { obeyAskAndMay } from "./by-comment.ts";
 import { lastHeard, SHELVES } from "./catalogue.ts";
 import {
+  ANSWERED,
   awaitsCommit,
   closingDue,
   isNote,
@@ -47,6 +49,9 @@ export async function sweep(channel: Channel, steward: Participant): Promise<Swe
   swept.done.push(...(await openProposalsFor(channel, steward)));
   if (can(steward, "issues.create")) swept.done.push(...(await sendDueNotices(channel, steward)));
   const messages = await Messages.open(channel, steward);
+  const obeyed = await obeyAskAndMay(messages, steward);
+  swept.done.push(...obeyed);
+  if (obeyed.length > 0) await messages.refresh();
   await messages.recall();
   // Older threads are left alone, so that a new `cannot` does not bring back all history.
   const forgotten = channel.host.now().getTime() - MEMORY_MS;
@@ -54,10 +59,19 @@ export async function sweep(channel: Channel, steward: Participant): Promise<Swe
     const read = await messages.get(number);
     if (read?.thread.state === "closed" && lastHeard(read.thread) < forgotten) break;
     if (!read || !needsSweeping(read)) continue;
-    // The lock is taken for each thread, so that senders never wait for a whole sweep.
-    await messages.exclusively(() => sweepThread(messages, steward, number, swept));
+    await sweepOne(messages, steward, number, swept);
   }
   return swept;
+}
+
+/** The lock is taken for each thread, so that senders never wait for a whole sweep. */
+export function sweepOne(
+  messages: Messages,
+  steward: Participant,
+  number: number,
+  swept: Swept,
+): Promise<void> {
+  return messages.exclusively(() => sweepThread(messages, steward, number, swept));
 }
 
 async function sweepThread(
@@ -158,7 +172,7 @@ async function close(messages: Messages, steward: Participant, read: MessageThre
   const { id, deed } = endingOf(read);
   const whom = participantOf(read.manifest, id)?.name ?? "its recipient";
   if (!read.remarks.some((remark) => isNote(remark, NOTES.closed))) {
-    await say(messages, steward, read, null, `${NOTES.closed} ${whom}, who ${deed}.`);
+    await say(messages, steward, read, null, `${NOTES.closed} ${whom}, ${deed}.`);
   }
   await messages.forge.close(read.thread.number, closing);
   return [`closed for ${whom} (${read.standing.state})`];
@@ -166,10 +180,11 @@ async function close(messages: Messages, steward: Participant, read: MessageThre
 
 function endingOf({ asked, standing }: MessageThread): { id: string | null; deed: string } {
   const outcome = asked?.recorded ? asked.outcome : null;
-  if (outcome?.kind === "withdrawn") return { id: outcome.by, deed: "withdrew it" };
-  if (outcome) return { id: outcome.answer.by, deed: `answered "${screenLine(outcome.answer.answer).text}"` };
+  if (outcome?.kind === "withdrawn") return { id: outcome.by, deed: "who withdrew it" };
+  if (outcome)
+    return { id: outcome.answer.by, deed: `${ANSWERED} "${screenLine(outcome.answer.answer).text}"` };
   const { from = null, keyword = null } = standing.endedBy ?? {};
-  return { id: from, deed: keyword === null ? "has read it" : `said ${keyword}` };
+  return { id: from, deed: keyword === null ? "who has read it" : `who said ${keyword}` };
 }
 
 async function tellOfRunaways(

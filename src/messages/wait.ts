@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Answer, DECISION_ID, outcomeOf } from "../authority/answers.ts";
 import type { Channel } from "../authority/channel.ts";
+import { deliveryOf } from "../authority/deliveries.ts";
 import { ForgeFailure, NotYet, Refused, Unusable } from "../machine/errors.ts";
 import { HOUR } from "../text/time.ts";
 import { decisionWithId, settled } from "./decisions.ts";
@@ -16,6 +17,7 @@ export interface Waiting {
 const EVERY = { local: 500, remote: 30_000 };
 /** Allows for the approver's clock being behind the asker's. */
 const SKEW = 60_000;
+const ASKED_BACK = "asked-back";
 
 /** Throws `NotYet` while there is no answer, and `Refused` if there never will be. */
 export async function answerTo(channel: Channel, id: string, since?: Date): Promise<Answer> {
@@ -37,10 +39,19 @@ export async function answerTo(channel: Channel, id: string, since?: Date): Prom
   if (state === "declined" || state === "done") {
     throw new Refused("closed", `#${number} was closed (${state}) with no answer.`, { id, number, state });
   }
-  throw new NotYet("no-answer", `${id} has no answer yet. Silence is not approval.`, { id, number, state });
+  const { question, askedBack } = decision;
+  const deliveredAt = deliveryOf(channel, question);
+  const details = { id, number, state, delivered: deliveredAt !== null, deliveredAt };
+  if (askedBack !== null) {
+    const next = `That is no answer. Reply with remit reply ${number} TEXT, then wait again.`;
+    throw new NotYet(ASKED_BACK, `${askedBack}\n\n${next}`, { ...details, askedBack });
+  }
+  const stage = deliveredAt ? `was delivered at ${deliveredAt}, and is not answered` : "is not delivered yet";
+  const where = deliveredAt ? "" : ": it is in the inbox, and no pager has sent it to a phone";
+  throw new NotYet("no-answer", `${id} ${stage}${where}. Silence is not approval.`, details);
 }
 
-/** Looks until there is an answer. A forge that fails is tried again, and reported if it fails last. */
+/** Looks until there is an answer, or the asker has to reply. A forge that fails is tried again, and reported if it fails last. */
 export async function waitForAnswer(channel: Channel, id: string, waiting: Waiting = {}): Promise<Answer> {
   const { timeout = HOUR, every = channel.manifest.forge === "local" ? EVERY.local : EVERY.remote } = waiting;
   const deadline = performance.now() + timeout;
@@ -49,7 +60,8 @@ export async function waitForAnswer(channel: Channel, id: string, waiting: Waiti
       return await answerTo(first ? channel : await channel.reopen(), id, waiting.since);
     } catch (error) {
       const left = deadline - performance.now();
-      if (!(error instanceof NotYet || error instanceof ForgeFailure) || left <= 0) throw error;
+      const passing = error instanceof ForgeFailure || (error instanceof NotYet && error.code !== ASKED_BACK);
+      if (!passing || left <= 0) throw error;
       await sleep(Math.min(every, left, HOUR));
     }
   }

@@ -6,6 +6,7 @@ import { approversOf } from "../channel/manifest.ts";
 import { errorsIn } from "../channel/problem.ts";
 import { RemitError } from "../machine/errors.ts";
 import type { Host } from "../machine/host.ts";
+import { findPagerKey } from "../pager/home.ts";
 import { audit } from "./audit/audit.ts";
 import { exposedKeys } from "./exposed-keys.ts";
 import { describeHosting, inspectHosting } from "./hosting.ts";
@@ -17,6 +18,10 @@ export interface Check {
 }
 
 type Verdict = Omit<Check, "name">;
+
+const PAGER_HERE =
+  "The pager's key is here, so an agent under this account can give any answer that a press can. " +
+  "Run the pager where no agent runs.";
 
 const ok = (text: string): Verdict => ({ status: "ok", text });
 const advice = (text: string): Verdict => ({ status: "advice", text });
@@ -86,6 +91,7 @@ function keys({ host, manifest }: Channel): Verdict[] {
     .map(({ name }) => advice(`${name} has one key and no spare. Add one with remit key add --recovery.`));
   return [
     ...(exposed.length > 0 ? exposed : [ok("No approver's key that was found here signs unattended.")]),
+    ...(manifest.pager.keys.includes(findPagerKey(host)?.publicKey ?? "") ? [advice(PAGER_HERE)] : []),
     ...alone,
   ];
 }

@@ -8,6 +8,7 @@ import { type Plan, plan } from "../loop/plan.ts";
 import { ROLE_TEXTS } from "../loop/role-texts.ts";
 import template from "../loop/templates/prompt.md?raw";
 import type { Action } from "../loop/turn.ts";
+import { unrepliedIn } from "../messages/asking-back.ts";
 import { type Open, SHELVES } from "../messages/catalogue.ts";
 import { Messages } from "../messages/messages.ts";
 import { screen } from "../text/screen.ts";
@@ -20,14 +21,18 @@ export async function next(channel: Channel): Promise<Plan> {
   const pulls =
     desk.board.pulls.length > 0 ? await (await import("../loop/dossier.ts")).openDossiers(desk) : [];
 
-  // A decision's answer is in a slot, so its card may not know that it has ended.
-  const [ended, asked] = [new Set<number>(), new Set<string>()];
+  // A decision's answer is in a slot, so its card may not know that it has ended. Asking back hands it over.
+  const [readers, asked] = [new Map<number, string[]>(), new Set<string>()];
   for (const number of messages.shelf(SHELVES.openDecisions).numbers) {
     const read = await messages.get(number);
-    if (read?.standing.ended) ended.add(number);
-    else if (read?.asked) asked.add(read.asked.question.id.replace(/\.\d$/, ""));
+    if (read?.standing.ended) readers.set(number, []);
+    if (!read?.asked || read.standing.ended) continue;
+    asked.add(read.asked.question.id.replace(/\.\d$/, ""));
+    if (unrepliedIn(read) !== null) readers.set(number, [read.asked.question.asker]);
   }
-  const open = messages.allOpen().map((it): Open => (ended.has(it.number) ? { ...it, readers: [] } : it));
+  const open = messages
+    .allOpen()
+    .map((it): Open => (readers.has(it.number) ? { ...it, readers: readers.get(it.number) ?? [] } : it));
   return plan({ board: desk.board, pulls, messages: open, asked });
 }
 

@@ -30,6 +30,11 @@ export function dateIn(zone: string, time: Date): string {
   return clockIn(zone, time).slice(0, 10);
 }
 
+/** HH:MM */
+export function timeOfDayIn(zone: string, time: Date): string {
+  return clockIn(zone, time).slice(11);
+}
+
 /** YYYY-MM-DD HH:MM Zone */
 export function stampIn(zone: string, time: Date): string {
   return `${clockIn(zone, time)} ${zone}`;
@@ -57,6 +62,13 @@ export function parseDuration(text: string): number {
   const [, amount, unit] = DURATION.exec(text.trim().toLowerCase()) ?? [];
   if (unit) return Math.round(Number(amount) * UNITS[unit as keyof typeof UNITS]);
   throw new Unusable("bad-duration", `"${text}" is not a length of time. Write it like 90s, 15m, 3h or 2d.`);
+}
+
+export function describeDuration(milliseconds: number): string {
+  const seconds = milliseconds / 1000;
+  if (seconds % 86_400 === 0 && seconds > 86_400) return `${seconds / 86_400} days`;
+  if (seconds % 3600 === 0) return `${seconds / 3600} h`;
+  return seconds % 60 === 0 ? `${seconds / 60} min` : `${seconds} s`;
 }
 
 /** An ISO date or time. With no offset it is UTC, so that every machine reads the same moment. */

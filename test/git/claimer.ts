@@ -5,6 +5,7 @@ import { writeSync } from "node:fs";
 import { join } from "node:path";
 import { LocalBranches } from "../../src/git/local-branches.ts";
 import { Repository } from "../../src/git/repository.ts";
+import { SlotCache } from "../../src/git/slot-cache.ts";
 import { SlotBranch, slotPath } from "../../src/git/slots.ts";
 
 const [cwd, cacheFile, id, manner] = process.argv.slice(2);
@@ -12,7 +13,8 @@ const host = { env: { ...process.env, GIT_CONFIG_NOSYSTEM: "1" }, cwd, now: () =
 const repository = Repository.find(cwd, host);
 const branches = new LocalBranches(repository);
 if (manner === "apart") Object.assign(branches, { lockDirectory: join(branches.lockDirectory, id) });
-const slots = new SlotBranch({ repository, branches, name: "state", cacheFile, check() {}, seen() {} });
+const cache = new SlotCache(repository, "state", cacheFile);
+const slots = new SlotBranch({ repository, branches, name: "state", cache, check() {}, seen() {} });
 
 if (manner === "stall")
   await slots.write(() => {

@@ -6,6 +6,7 @@ import { describe, expect, test, vi } from "vitest";
 import { LocalBranches } from "../../src/git/local-branches.ts";
 import { isRepositoryPath } from "../../src/git/paths.ts";
 import { Repository } from "../../src/git/repository.ts";
+import { SlotCache } from "../../src/git/slot-cache.ts";
 import { SlotBranch, slotPath } from "../../src/git/slots.ts";
 import { MIB } from "../../src/machine/files.ts";
 import { AUTHOR, AWKWARD_PATHS, makeRepository, put } from "../rig/repository.ts";
@@ -28,13 +29,13 @@ function setUp() {
   const rig = makeRepository();
   const cacheFile = join(rig.home, "cache", "slots.db");
   /** As a process that starts now would. */
-  const open = ({ repository = rig.repository, ...options } = {}) => {
+  const open = ({ repository = rig.repository, name = "state", file = cacheFile, ...options } = {}) => {
     const branches = new LocalBranches(repository);
     return new SlotBranch({
       repository,
       branches,
-      name: "state",
-      cacheFile,
+      name,
+      cache: new SlotCache(repository, name, file),
       check() {},
       seen() {},
       ...options,
@@ -245,7 +246,7 @@ describe("the cache", () => {
     const cacheFile = join(rig.home, "harmed.db");
     new DatabaseSync(rig.cacheFile).exec(`VACUUM INTO '${cacheFile}'`);
     harm(cacheFile);
-    expect(everything(rig.open({ cacheFile }).view())).toEqual(state);
+    expect(everything(rig.open({ file: cacheFile }).view())).toEqual(state);
   });
 
   test("every view stays right while others extend, rewrite, merge and rebuild", () => {
@@ -270,7 +271,7 @@ describe("the cache", () => {
       if (next === "wipe") rmSync(rig.cacheFile, { force: true });
       if (next === "skip") continue;
       const view = rig.open({ name }).view();
-      const alone = rig.open({ name, cacheFile: join(rig.home, `${index}.db`) }).view();
+      const alone = rig.open({ name, file: join(rig.home, `${index}.db`) }).view();
       held.push([view, everything(alone)]);
       const listed = view.list("a").map(({ path }) => path);
       expect(listed.join("\n")).toBe(rig.git("ls-tree", "-r", "--name-only", view.head, "a/"));

@@ -17,7 +17,18 @@ function outcome(code, stdout, stderr) {
 }
 
 /** Runs the command line in this process. `typed` are the answers of a person at a terminal. */
-export async function runRemit(args, { cwd, env, now = () => new Date(), stdin = "", typed = undefined }) {
+export async function runRemit(
+  args,
+  {
+    cwd,
+    env,
+    now = () => new Date(),
+    stdin = "",
+    typed = undefined,
+    stop = new AbortController().signal,
+    heard = (_) => {},
+  },
+) {
   let stdout = "";
   let stderr = "";
   const code = await main(args.map(String), {
@@ -26,10 +37,13 @@ export async function runRemit(args, { cwd, env, now = () => new Date(), stdin =
     now,
     out: (text) => {
       stdout += text;
+      heard(text);
     },
     err: (text) => {
       stderr += text;
+      heard(text);
     },
+    interrupted: () => stop,
     input: () => Readable.from([Buffer.from(stdin)]),
     prompt:
       typed &&

@@ -1,10 +1,10 @@
-import { InvalidArgumentError } from "@commander-js/extra-typings";
 import { requireParticipant } from "../../channel/manifest.ts";
 import { ask, report } from "../../messages/ask.ts";
 import { withdraw } from "../../messages/decisions.ts";
 import { answerTo, waitForAnswer } from "../../messages/wait.ts";
-import { parseDuration, parseTime } from "../../text/time.ts";
+import { parseTime } from "../../text/time.ts";
 import type { Program } from "../commands.ts";
+import { interval, milliseconds } from "../numbers.ts";
 import type { Session } from "../session.ts";
 
 export function define(program: Program, session: Session): void {
@@ -22,12 +22,13 @@ export function define(program: Program, session: Session): void {
     .option("--valid-for <duration>", "how long that approval lasts (default: 24h)")
     .option("--to <id...>", "which approvers (default: all)")
     .option("--recommend <text>", "what you would choose, and why")
+    .option("--re <thread...>", "what it is about, such as the task that waits for it")
     .option("--due <date>", "YYYY-MM-DD")
     .option("--high", "put it first in the inbox")
     .option("--wait", "wait for the answer, and print it")
     .option("--timeout <seconds>", "with --wait: when to give up (default: an hour)", milliseconds)
     .option("--every <seconds>", "with --wait: how often to look", interval)
-    .action(async (id, question, options, { to, recommend, wait, timeout, every, ...rest }) => {
+    .action(async (id, question, options, { to, re, recommend, wait, timeout, every, ...rest }) => {
       const channel = await session.channel();
       const asked = await ask(channel, session.actor(channel), {
         ...rest,
@@ -35,6 +36,7 @@ export function define(program: Program, session: Session): void {
         question,
         options,
         recommendation: recommend,
+        re: re?.map((cited) => cited.replace(/^\d+$/, "#$&")),
         to: to?.flatMap((list) => list.split(",")).map((name) => requireParticipant(channel.manifest, name)),
       });
       const text = `${asked.repeated ? "Already asked" : "Asked"} ${id} as #${asked.number}: ${asked.url}`;
@@ -82,18 +84,7 @@ export function define(program: Program, session: Session): void {
     .action(async (written, { title }) => {
       const text = written === "-" ? await session.read("-") : written;
       const channel = await session.channel();
-      const { number, url } = await report(channel, session.actor(channel), text, title);
+      const { number, url } = await report(channel, session.actor(channel), text, { title });
       session.present({ json: { number, url }, text: `Sent #${number}: ${url}` });
     });
-}
-
-/** Seconds, or a length of time with its unit. */
-function milliseconds(written: string): number {
-  return /^\d*\.?\d+$/.test(written) ? Number(written) * 1000 : parseDuration(written);
-}
-
-function interval(written: string): number {
-  const length = milliseconds(written);
-  if (length === 0) throw new InvalidArgumentError("Give more than 0 seconds.");
-  return length;
 }

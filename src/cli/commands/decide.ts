@@ -1,6 +1,14 @@
 import { signingApprover } from "../../authority/approver.ts";
 import { Unusable } from "../../machine/errors.ts";
-import { type Choice, checkChoice, type Decision, decide, findDecision } from "../../messages/decisions.ts";
+import {
+  type Choice,
+  checkChoice,
+  type Decision,
+  decide,
+  describeAsker,
+  findDecision,
+} from "../../messages/decisions.ts";
+import { describeDuration } from "../../text/time.ts";
 import type { Program } from "../commands.ts";
 import { indented } from "../message-text.ts";
 import { wholeNumber } from "../numbers.ts";
@@ -39,7 +47,7 @@ function shown({ question, message, problems }: Decision, choice: Choice): strin
   const { id, thread, asker, options, action, validFor } = question;
   const answer = "text" in choice ? choice.text : options[choice.option];
   return [
-    `Decision ${id} (#${thread}), asked by ${asker} (${message.proof})`,
+    `Decision ${id} (#${thread}), asked by ${describeAsker(question, message)}`,
     ...(message.flags.length > 0 ? [`Flags: ${message.flags.join(", ")}`] : []),
     ...(message.state === "closed" ? ["Its thread was closed with no answer."] : []),
     ...problems,
@@ -49,14 +57,7 @@ function shown({ question, message, problems }: Decision, choice: Choice): strin
     ...options.map((option, index) => indented(`${index + 1}. ${option}`)),
     action === null
       ? "Action: none, so no answer allows anything."
-      : `Action: Approve allows ${asker} to do ${action} once, within ${lengthOf(validFor)}.`,
+      : `Action: Approve allows ${asker} to do ${action} once, within ${describeDuration(validFor)}.`,
     `Your answer: ${answer}`,
   ].join("\n");
-}
-
-function lengthOf(milliseconds: number): string {
-  const seconds = milliseconds / 1000;
-  if (seconds % 86_400 === 0 && seconds > 86_400) return `${seconds / 86_400} days`;
-  if (seconds % 3600 === 0) return `${seconds / 3600} h`;
-  return seconds % 60 === 0 ? `${seconds / 60} min` : `${seconds} s`;
 }

@@ -54,6 +54,7 @@ export class Play {
       out: print,
       err: print,
       input: () => Readable.from([Buffer.from(input)]),
+      interrupted: () => new AbortController().signal,
     });
     const command = `${input && `${commandLine(["echo", input])} | `}${commandLine(["remit", ...args])}`;
     this.show({ kind: "command", actor, command, output, exit });

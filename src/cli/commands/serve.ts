@@ -1,0 +1,66 @@
+import { once } from "node:events";
+import { resolve } from "node:path";
+import { InvalidArgumentError } from "@commander-js/extra-typings";
+import { listen } from "../../console/server.ts";
+import { Unusable } from "../../machine/errors.ts";
+import { isPagerSetUp, Pager, type Watched } from "../../pager/pager.ts";
+import { runPager, watchChannel } from "../../steward/watching.ts";
+import type { Program } from "../commands.ts";
+import { interval } from "../numbers.ts";
+import type { Session } from "../session.ts";
+
+const PORT = 7364;
+
+export function define(program: Program, session: Session): void {
+  program
+    .command("serve")
+    .description("take decisions and reports to the approvers' phones, until it is stopped")
+    .argument("[channels...]", "the folders of the channels (default: this one)")
+    .option("--port <port>", "0 for any that is free", portNumber, PORT)
+    .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .option("--url <url>", "where phones and Telegram reach this server, through your proxy", address)
+    .option("--webhook", "have Telegram call --url, instead of polling it")
+    .option("--every <seconds>", "how often to look (default: 15, or 0.4 on the local forge)", interval)
+    .action(async (folders, { port, host: bound, url, webhook = false, every }) => {
+      const { host, as } = session;
+      if (webhook && !(url?.startsWith("https:") && host.env.TELEGRAM_BOT_TOKEN))
+        throw new Unusable(
+          "usage",
+          "--webhook needs TELEGRAM_BOT_TOKEN, and a --url that starts with https.",
+        );
+      const directories =
+        folders.length > 0 ? folders.map((it) => resolve(host.cwd, it)) : [session.directory];
+      const channels: Watched[] = [];
+      for (const directory of new Set(directories))
+        channels.push(await watchChannel(host, directory, { as, every }));
+
+      const stop = session.terminal.interrupted();
+      let server: Awaited<ReturnType<typeof listen>> | undefined;
+      const pager = isPagerSetUp(host)
+        ? new Pager(host, { url: () => url ?? server?.url ?? null, webhook })
+        : null;
+      try {
+        server = await listen({ host, channels, pager }, bound, port);
+        if (!pager)
+          host.notice(
+            "Neither TELEGRAM_BOT_TOKEN nor NTFY_URL is set, so no phone is paged. See remit pair.",
+          );
+        session.present({ json: { url: server.url }, text: `Serving at ${server.url}` });
+        if (pager) await runPager(pager, channels, stop);
+        else if (!stop.aborted) await once(stop, "abort");
+      } finally {
+        server?.close();
+        pager?.close();
+      }
+    });
+}
+
+function portNumber(written: string): number {
+  if (/^\d{1,5}$/.test(written) && Number(written) <= 65_535) return Number(written);
+  throw new InvalidArgumentError("Give a number from 0 to 65535.");
+}
+
+function address(written: string): string {
+  if (/^https?:\/\/[^\s?#]+$/.test(written)) return written.replace(/\/+$/, "");
+  throw new InvalidArgumentError("Give an address such as https://pager.example.org.");
+}

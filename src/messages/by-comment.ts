@@ -1,0 +1,49 @@
+import type { Channel } from "../authority/channel.ts";
+import { may } from "../authority/may.ts";
+import type { Participant } from "../channel/participant.ts";
+import { Unusable } from "../machine/errors.ts";
+import { screenLine } from "../text/screen.ts";
+import { askWithin } from "./ask.ts";
+import { SHELVES } from "./catalogue.ts";
+import { type Command, obey } from "./commands.ts";
+import { Messages } from "./messages.ts";
+import { mayUsing } from "./using.ts";
+
+const OPTION = /^ ?(?:[-*+]|\d{1,3}[.)]) +(.*)$/;
+const ACTION = /^\**Action:\** *`?([^`]*)`?$/i;
+
+/** Answers each `ASK` and `MAY` on an open thread. Returns a line for each. */
+export function obeyAskAndMay(messages: Messages, steward: Participant): Promise<string[]> {
+  const threads = messages.shelf(SHELVES.commanded).numbers.map((number) => messages.thread(number));
+  return obey(messages.channel, steward, threads, { ASK: askFor, MAY: mayFor });
+}
+
+async function askFor(channel: Channel, steward: Participant, command: Command): Promise<string> {
+  const { thread, comment, sender, rest } = command;
+  const lines = rest.split("\n").map((line) => line.trimEnd());
+  const actions = lines.flatMap((line) => ACTION.exec(line)?.[1] ?? []);
+  if (actions.length > 1) throw new Unusable("usage", "A decision names one action. Ask once for each.");
+  const { id, number } = await askWithin(await Messages.open(channel, steward), steward, {
+    // Made from the comment, so that a second pass finds the first one's thread.
+    id: `ask-${thread}-${comment}`,
+    question: lines
+      .filter((line) => !OPTION.test(line) && !ACTION.test(line))
+      .join("\n")
+      .trim(),
+    options: lines.flatMap((line) => OPTION.exec(line)?.[1] ?? []),
+    action: actions[0],
+    re: [`#${thread}`],
+    onBehalfOf: sender,
+  });
+  return `Asked for ${sender.name} as #${number}, with the id ${id}. The answer will be told there.`;
+}
+
+async function mayFor(channel: Channel, _steward: Participant, { sender, rest }: Command): Promise<string> {
+  const [, action, use] = /^`?([^\s`]+?)`?(?: +use +#?(\d{1,12}))?[.?]? *(?:\n|$)/i.exec(rest) ?? [];
+  if (!action)
+    throw new Unusable("usage", "Write MAY, one ACTION:TARGET, and perhaps USE and a decision's #N.");
+  const { allowed, reasons } = use
+    ? await mayUsing(channel, { participant: sender, action, thread: Number(use) })
+    : may(channel.authority, sender, action);
+  return screenLine(`${allowed ? "Allowed" : "Denied"}. ${reasons.map(({ text }) => text).join(" ")}`).text;
+}

@@ -1,0 +1,77 @@
+import type { Channel } from "../authority/channel.ts";
+import { identityOf, signPost } from "../authority/proof.ts";
+import { composeComment } from "../channel/message/comment.ts";
+import { can, type Participant } from "../channel/participant.ts";
+import type { Forge, Thread } from "../forge/forge.ts";
+import { ForgeFailure, RemitError } from "../machine/errors.ts";
+import { screenLine } from "../text/screen.ts";
+import { judgeComments, participantOf } from "./judge.ts";
+
+const OPENING = /^[*_`]{0,2}([A-Z]+)(?![\p{L}\p{N}-])[*_`.:]*/u;
+
+/** What an agent that can only comment has written after its sender line. */
+export interface Command {
+  thread: number;
+  comment: string;
+  sender: Participant;
+  verb: string;
+  rest: string;
+}
+
+/** Does it under the rules that bind everyone, and returns the reply. It must be safe to repeat. */
+export type Deed = (channel: Channel, steward: Participant, command: Command) => Promise<string>;
+
+/**
+ * Carries out the commands on these threads, and replies to each once. The deed comes first, so a crash
+ * before the reply loses nothing.
+ */
+export async function obey(
+  channel: Channel,
+  steward: Participant,
+  threads: (Thread | null)[],
+  deeds: Record<string, Deed>,
+): Promise<string[]> {
+  const done: string[] = [];
+  if (!can(steward, "issues.comment")) return done;
+  const forge = await channel.forge(steward);
+  const due = (thread: Thread | null): Command[] =>
+    thread ? unanswered(channel, forge, thread).filter(({ verb }) => verb in deeds) : [];
+  for (const thread of threads) {
+    if (!thread || due(thread).length === 0) continue;
+    await forge.exclusively(async () => {
+      for (const command of due(await forge.thread(thread.number))) {
+        const { thread: number, comment, sender, verb } = command;
+        const reply = await deeds[verb]?.(await channel.reopen(), steward, command).catch(refusal);
+        const text = composeComment(steward, null, `${answerTo(comment)} ${reply}`);
+        await forge.comment(number, signPost(channel, steward, text, { thread: number }));
+        done.push(`Answered ${sender.id}'s ${verb} on #${number}: ${reply}`);
+      }
+    });
+  }
+  return done;
+}
+
+function answerTo(comment: string): string {
+  return `On comment ${comment}:`;
+}
+
+function unanswered(channel: Channel, forge: Forge, thread: Thread): Command[] {
+  const believed = judgeComments(identityOf(channel, forge), thread).flatMap((remark) => {
+    const sender = participantOf(channel.manifest, remark.from);
+    return sender && remark.quarantine === null && remark.keyword === null ? [{ ...remark, sender }] : [];
+  });
+  const answers = believed.filter(
+    ({ sender }) => sender.roles.length > 0 || sender.loopRoles.includes("janitor"),
+  );
+  return believed.flatMap(({ id, sender, text }) => {
+    const [opening, verb] = OPENING.exec(text) ?? [];
+    if (!opening || !verb || answers.some((it) => it.text.startsWith(answerTo(id)))) return [];
+    return [{ thread: thread.number, comment: id, sender, verb, rest: text.slice(opening.length).trim() }];
+  });
+}
+
+/** A failure of the forge is no answer. The next pass tries again. */
+function refusal(error: unknown): string {
+  if (!(error instanceof RemitError) || error instanceof ForgeFailure) throw error;
+  return `Refused. ${screenLine(error.message).text}`;
+}

@@ -1,0 +1,36 @@
+import { basename } from "node:path";
+import type { Channel } from "../authority/channel.ts";
+import type { Participant } from "../channel/participant.ts";
+import type { Messages } from "../messages/messages.ts";
+import type { Carrier } from "./carrier.ts";
+import type { PagerKey } from "./home.ts";
+import type { Page, Phone } from "./page.ts";
+import type { Store } from "./store.ts";
+
+/** How many open tasks wait for each of these decisions, by thread. */
+export type Weigh = (messages: Messages, decisions: number[]) => Promise<Map<number, number>>;
+
+/** One look of the pager's at one channel. */
+export interface Beat {
+  channel: Channel;
+  messages: Messages;
+  /** In whose name the pager writes on threads. */
+  steward: Participant;
+  store: Store;
+  carriers: Map<string, Carrier>;
+  key: PagerKey | null;
+  weigh: Weigh;
+}
+
+/** It follows the channel's address, so a new clone of a hosted channel keeps its pages. */
+export function nameInStore({ stateDirectory }: Channel): string {
+  return basename(stateDirectory);
+}
+
+export function phonesOf({ channel, carriers }: Beat, approver: Participant): Phone[] {
+  return [...carriers.values()].flatMap((carrier) => carrier.phoneOf(nameInStore(channel), approver) ?? []);
+}
+
+export function endPage({ channel, store }: Beat, { id }: Page, text: string, saved = false): void {
+  store.change(id, () => ({ ending: { saved, text, time: channel.host.now().getTime() } }));
+}

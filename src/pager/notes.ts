@@ -1,0 +1,117 @@
+import { DAY } from "../authority/answers.ts";
+import { describeStanding } from "../authority/authority.ts";
+import { approversOf } from "../channel/manifest.ts";
+import { sectionOf } from "../channel/message/parse.ts";
+import type { Participant } from "../channel/participant.ts";
+import { sha256 } from "../machine/digest.ts";
+import { isHigh } from "../messages/card.ts";
+import { SHELVES } from "../messages/catalogue.ts";
+import { summarise } from "../messages/summary.ts";
+import { screen, screenLine } from "../text/screen.ts";
+import { dateIn } from "../text/time.ts";
+import { type Beat, nameInStore, phonesOf } from "./beat.ts";
+import type { OpenDecision } from "./offer.ts";
+import type { Note } from "./page.ts";
+import { audienceOf, isForDigest, isQuiet } from "./schedule.ts";
+import { clip, quote, ROOM } from "./wording.ts";
+
+const REPORT = { shown: 3000, freshMs: 7 * DAY };
+const DIGEST_LINES = 15;
+
+type Content = Pick<Note, "title" | "text">;
+
+/** Reports stay in the inbox, since a phone cannot tell that one was read. Old ones are not sent. */
+export async function sendReports(beat: Beat): Promise<void> {
+  const { channel, messages } = beat;
+  for (const approver of approversOf(channel.manifest)) {
+    for (const number of messages.shelf(SHELVES.unreadReports(approver.id)).numbers) {
+      const opened = Date.parse(messages.thread(number)?.createdAt ?? "");
+      if (!(channel.host.now().getTime() - opened < REPORT.freshMs)) break;
+      const read = isUntold(beat, approver, `report ${number}`) ? await messages.get(number) : null;
+      if (!read || read.quarantine !== null) continue;
+      await tellOnce(beat, approver, `report ${number}`, isHigh(read), async () => {
+        const { from, proof, title } = summarise(messages, read);
+        const { text } = screen(sectionOf(read.message, "Report") ?? "");
+        const shown = `${title.replace(/^\[report\] */i, "")}\n\n${clip(text, REPORT.shown, (it) => [...it].length)}`;
+        return {
+          title: `${channel.manifest.name} · #${number} · a report from ${from} (${proof})`,
+          text: quote(shown),
+        };
+      });
+    }
+  }
+}
+
+/** Once a day, what still waits for each approver, with what holds up the most work first. */
+export async function sendDigests(beat: Beat, open: OpenDecision[]): Promise<void> {
+  const { manifest, host } = beat.channel;
+  const now = host.now();
+  const subject = `digest ${dateIn(manifest.timezone, now)}`;
+  for (const approver of approversOf(manifest).filter((each) => isUntold(beat, each, subject))) {
+    const waiting = open.filter(({ message, thread }) => {
+      const audience = audienceOf(manifest, { to: message.to, opened: thread.createdAt }, now);
+      return (
+        audience.some((it) => it.approver === approver) &&
+        isForDigest(manifest, new Date(thread.createdAt), now)
+      );
+    });
+    if (waiting.length > 0) await tellOnce(beat, approver, subject, false, () => digestOf(beat, waiting));
+  }
+}
+
+/** No decision can be answered meanwhile, so this is the one page that an approver needs. */
+export async function sendStoppage(beat: Beat): Promise<void> {
+  const { manifest, authority } = beat.channel;
+  const text = screen(describeStanding(authority)).text;
+  for (const approver of approversOf(manifest))
+    await tellOnce(beat, approver, `stopped ${sha256(text)}`, false, async () => ({
+      title: manifest.name,
+      text,
+    }));
+}
+
+async function digestOf({ channel, messages, weigh }: Beat, waiting: OpenDecision[]): Promise<Content> {
+  const weights = await weigh(
+    messages,
+    waiting.map(({ thread }) => thread.number),
+  );
+  const rows = waiting
+    .map((read) => ({
+      ...read.asked.question,
+      blocks: weights.get(read.thread.number) ?? 0,
+      high: isHigh(read),
+    }))
+    .sort((a, b) => b.blocks - a.blocks || Number(b.high) - Number(a.high) || a.thread - b.thread);
+  const lines = rows.slice(0, DIGEST_LINES).map(({ thread, asker, question, blocks }) => {
+    const weight = blocks === 0 ? "" : `, holds up ${blocks} ${blocks === 1 ? "task" : "tasks"}`;
+    return `#${thread} from ${asker}${weight}\n${quote(clip(screenLine(question).text, 120))}`;
+  });
+  const more = rows.length > DIGEST_LINES ? [`And ${rows.length - DIGEST_LINES} more. See remit inbox.`] : [];
+  const count = rows.length === 1 ? "1 decision waits" : `${rows.length} decisions wait`;
+  return { title: `${channel.manifest.name} · ${count} for you`, text: [...lines, ...more].join("\n") };
+}
+
+function untold(beat: Beat, approver: Participant, subject: string): Pick<Note, "id" | "phone">[] {
+  return phonesOf(beat, approver)
+    .map((phone) => ({ id: `${subject} ${nameInStore(beat.channel)} ${approver.id} ${phone.via}`, phone }))
+    .filter(({ id }) => !beat.store.hasNote(id));
+}
+
+function isUntold(beat: Beat, approver: Participant, subject: string): boolean {
+  return untold(beat, approver, subject).length > 0;
+}
+
+async function tellOnce(
+  beat: Beat,
+  approver: Participant,
+  subject: string,
+  urgent: boolean,
+  compose: () => Promise<Content>,
+): Promise<void> {
+  const { manifest, host } = beat.channel;
+  const due = untold(beat, approver, subject);
+  if (due.length === 0 || (!urgent && isQuiet(manifest, approver, host.now()))) return;
+  const { title, text } = await compose();
+  for (const note of due)
+    beat.store.note({ ...note, title, text: clip(text, ROOM), urgent, page: null }, host.now().getTime());
+}

@@ -1,0 +1,103 @@
+import { APPROVE_OR_REFUSE, type Question } from "../authority/answers.ts";
+import type { Channel } from "../authority/channel.ts";
+import { approvalBar } from "../authority/delegation.ts";
+import { may } from "../authority/may.ts";
+import { findParticipant } from "../channel/manifest.ts";
+import { sectionOf } from "../channel/message/parse.ts";
+import type { CarrierName } from "../channel/read-pager.ts";
+import { nonce } from "../machine/digest.ts";
+import { describeAsker } from "../messages/decisions.ts";
+import type { MessageThread } from "../messages/messages.ts";
+import { proposalIn } from "../messages/proposals.ts";
+import type { Asked } from "../messages/question.ts";
+import type { Summary } from "../messages/summary.ts";
+import { screen } from "../text/screen.ts";
+import type { Meaning, Page, Terms } from "./page.ts";
+import { clip, describeQuestion, quote, ROOM } from "./wording.ts";
+
+const MOST_BUTTONS = 20;
+const LABEL = 64;
+/** What is left for the question once the lines around it are counted. */
+const QUESTION_ROOM = ROOM - 700;
+
+export type OpenDecision = MessageThread & { asked: Asked };
+
+export interface Offer {
+  terms: Terms;
+  /** Why some or all of the buttons are missing, and what to do instead. */
+  advice: string | null;
+}
+
+/** What a phone can do about a decision. Nobody is offered a button whose answer would not count. */
+export function offerFor(channel: Channel, read: OpenDecision, via: CarrierName, key: string | null): Offer {
+  const { question } = read.asked;
+  const terms = { root: channel.authority.root, question };
+  const bar = answerBar(channel, read, key);
+  if (bar) return { terms: { ...terms, offered: [], typed: false }, advice: bar };
+  const own = ownKeyNeeded(channel, question, via);
+  const offered = question.options.flatMap((option, index) =>
+    own && option === APPROVE_OR_REFUSE[0] ? [] : [index],
+  );
+  const advice =
+    own && `Approving takes your own key, since ${own}: remit decide ${question.thread} --option 1`;
+  return { terms: { ...terms, offered, typed: via === "telegram" }, advice };
+}
+
+export function describeDecision(read: OpenDecision, summary: Summary, { advice }: Offer): string {
+  const { question, problems } = read.asked;
+  const body = [
+    `Asked by ${describeAsker(question, summary)}${summary.due ? `, due ${summary.due}` : ""}`,
+    ...(summary.flags.length > 0 ? [`Flags: ${summary.flags.join(", ")}`] : []),
+    "",
+    clip(describeQuestion(question), QUESTION_ROOM),
+    ...(advice ? ["", advice] : []),
+    ...problems,
+  ].join("\n");
+  const { text } = screen(sectionOf(read.message, "Recommendation") ?? "");
+  const recommended = ["", "None given."].includes(text) ? "" : `\n\nRecommends:\n${clip(quote(text), 500)}`;
+  const url = /^https?:/.test(summary.url) ? `\n\n${summary.url}` : "";
+  return clip(body + recommended + url, ROOM);
+}
+
+/** A page that has yet to be sent, with a token of its own for each button. */
+export function newPage(
+  content: Pick<Page, "channel" | "phone" | "terms" | "title" | "text" | "urgent" | "made">,
+): [Page, [string, Meaning][]] {
+  const { offered, question } = content.terms;
+  const buttons = offered.map((option) => ({
+    option,
+    label: clip(question.options[option] || `${option + 1}`, LABEL),
+    token: nonce(),
+  }));
+  const page: Page = {
+    ...content,
+    ...{ id: nonce(), link: nonce(), buttons: buttons.map(({ label, token }) => ({ label, token })) },
+    ...{ sent: null, place: null, press: null, askedBack: [], ending: null, shown: null },
+  };
+  const marks = buttons.map(({ token, option }): [string, Meaning] => [token, { kind: "option", option }]);
+  return [page, [...marks, [page.link, { kind: "link" }]]];
+}
+
+function answerBar({ manifest, authority }: Channel, read: OpenDecision, key: string | null): string | null {
+  const { question } = read.asked;
+  const elsewhere = `Answer with remit decide ${question.thread}`;
+  const pull = proposalIn(read);
+  if (read.message.from === null) return "It names no sender, so it has to be asked anew.";
+  if (pull !== null) return `Only your own key changes the rules: remit approve --pull ${pull}`;
+  if (authority.root !== null && !manifest.pager.keys.includes(key ?? ""))
+    return `The sealed manifest does not list this pager's key. ${elsewhere}, and see remit pair.`;
+  const fits = describeQuestion(question).length <= QUESTION_ROOM && question.options.length <= MOST_BUTTONS;
+  return fits ? null : `It is too long to show whole, and you sign only what you see. ${elsewhere}`;
+}
+
+function ownKeyNeeded(
+  { manifest, authority }: Channel,
+  { action, asker }: Question,
+  via: CarrierName,
+): string | null {
+  if (action === null) return null;
+  const participant = findParticipant(manifest, asker);
+  const denied =
+    participant && may(authority, participant, action).reasons.some((it) => it.effect === "deny");
+  return denied ? "a rule denies it" : approvalBar(manifest, via, action);
+}

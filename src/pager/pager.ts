@@ -1,0 +1,149 @@
+import type { Channel } from "../authority/channel.ts";
+import type { Participant } from "../channel/participant.ts";
+import type { CarrierName } from "../channel/read-pager.ts";
+import { Unusable } from "../machine/errors.ts";
+import type { Host } from "../machine/host.ts";
+import { tryLock } from "../machine/lock.ts";
+import { Backoff, Bell, warnerFor } from "../machine/patience.ts";
+import { Messages } from "../messages/messages.ts";
+import type { Weigh } from "./beat.ts";
+import { type Carrier, CarrierFailure } from "./carrier.ts";
+import { Courier } from "./courier.ts";
+import { findPagerKey, pagerFile } from "./home.ts";
+import { Ntfy, serverIn } from "./ntfy.ts";
+import { Presses } from "./presses.ts";
+import { round } from "./round.ts";
+import { Store } from "./store.ts";
+import { botIn } from "./telegram/client.ts";
+import { Telegram } from "./telegram/telegram.ts";
+import { Updates } from "./telegram/updates.ts";
+
+const EVERY_MS = { local: 400, hosted: 15_000 };
+/** For errands that have failed, and are due again. */
+const COURIER_MS = 250;
+/** A service that answers at once, when it should wait, is not asked in a tight loop. */
+const LISTEN_MS = 50;
+
+export interface Reach {
+  /** Where phones and Telegram reach this machine's server, if it has one. */
+  url(): string | null;
+  webhook: boolean;
+}
+
+export interface Watched {
+  /** The channel as it stands now. */
+  open(): Promise<Channel>;
+  stewardOf(channel: Channel): Participant;
+  /** How often to look, in milliseconds. */
+  every?: number | undefined;
+}
+
+export function isPagerSetUp({ env }: Host): boolean {
+  return Boolean(env.TELEGRAM_BOT_TOKEN || env.NTFY_URL);
+}
+
+/**
+ * Three kinds of loop that share only the store: one listens to each carrier, one sends through it, and one
+ * watches each channel. So an outage of a forge loses no press, and one of a carrier holds up no answer.
+ */
+export class Pager {
+  readonly store: Store;
+  readonly presses: Presses;
+  readonly telegram: Telegram | null = null;
+  readonly ntfy: Ntfy | null = null;
+  private readonly carriers = new Map<CarrierName, Carrier>();
+  private readonly bells = { couriers: [] as Bell[], watchers: [] as Bell[] };
+  private readonly warn: (fault: unknown) => void;
+  private readonly unlock: () => void;
+
+  constructor(
+    private readonly host: Host,
+    reach: Reach = { url: () => null, webhook: false },
+  ) {
+    const [bot, server] = [botIn(host.env), serverIn(host.env)];
+    const unlock = tryLock(pagerFile(host, "lock"));
+    if (!unlock) throw new Unusable("pager-running", "A pager is running under this account. Stop it first.");
+    this.unlock = unlock;
+    this.warn = warnerFor(host);
+    this.store = new Store(pagerFile(host, "pager.sqlite"));
+    this.presses = new Presses(host, this.store, () => {
+      for (const bell of [...this.bells.couriers, ...this.bells.watchers]) bell.ring();
+    });
+    if (bot) {
+      const webhook = reach.webhook ? `${reach.url()}/telegram` : null;
+      this.telegram = new Telegram(bot, this.store, new Updates(bot, this.store, this.presses, webhook));
+      this.carriers.set("telegram", this.telegram);
+    }
+    if (server) {
+      this.ntfy = new Ntfy(
+        server,
+        this.store,
+        this.presses,
+        ({ link }) => reach.url()?.concat("/page/", link) ?? null,
+      );
+      this.carriers.set("ntfy", this.ntfy);
+    }
+  }
+
+  /** Listens and sends until it is stopped. */
+  async carry(stop: AbortSignal): Promise<void> {
+    await Promise.all(
+      [...this.carriers].flatMap(([via, carrier]) => [
+        this.listen(carrier, stop),
+        this.send(via, carrier, stop),
+      ]),
+    );
+  }
+
+  async watch({ open, stewardOf, every }: Watched, weigh: Weigh, stop: AbortSignal): Promise<void> {
+    const { host, store, carriers, warn } = this;
+    const [bell, backoff, key] = [new Bell(), new Backoff(), findPagerKey(host)];
+    const changed = (): void => this.bells.couriers.forEach((each) => void each.ring());
+    this.bells.watchers.push(bell);
+    while (!stop.aborted) {
+      const started = performance.now();
+      let pause = 0;
+      try {
+        store.forgetOld(host.now().getTime());
+        const channel = await open();
+        const steward = stewardOf(channel);
+        const messages = await Messages.open(channel, steward);
+        await round({ channel, messages, steward, store, carriers, key, weigh }, { changed, warn });
+        backoff.succeed();
+        // However many decisions are open, looking at them takes no more than half of the time.
+        const usual = channel.manifest.forge === "local" ? EVERY_MS.local : EVERY_MS.hosted;
+        pause = every ?? Math.max(usual, Math.min(performance.now() - started, EVERY_MS.hosted));
+      } catch (error) {
+        warn(error);
+        pause = Math.min(backoff.fail(), every ?? Infinity);
+      }
+      await bell.sleep(pause, stop);
+    }
+  }
+
+  close(): void {
+    this.store.close();
+    this.unlock();
+  }
+
+  private async listen(carrier: Carrier, stop: AbortSignal): Promise<void> {
+    const [bell, backoff] = [new Bell(), new Backoff()];
+    while (!stop.aborted) {
+      let pause = LISTEN_MS;
+      try {
+        await carrier.listen(stop);
+        backoff.succeed();
+      } catch (error) {
+        if (!stop.aborted) this.warn(error);
+        pause = Math.max(backoff.fail(), error instanceof CarrierFailure ? error.hold : 0);
+      }
+      await bell.sleep(pause, stop);
+    }
+  }
+
+  private async send(via: CarrierName, carrier: Carrier, stop: AbortSignal): Promise<void> {
+    const [bell, courier] = [new Bell(), new Courier(this.host, this.store, via, carrier)];
+    this.bells.couriers.push(bell);
+    while (!stop.aborted) if (!(await courier.runOne().catch(this.warn))) await bell.sleep(COURIER_MS, stop);
+  }
+}

@@ -1,0 +1,86 @@
+import { isDeepStrictEqual } from "node:util";
+import { DAY } from "../authority/answers.ts";
+import { recordDeliveries } from "../authority/deliveries.ts";
+import { requireParticipant } from "../channel/manifest.ts";
+import { repliesIn } from "../messages/asking-back.ts";
+import { isHigh } from "../messages/card.ts";
+import { summarise } from "../messages/summary.ts";
+import { screen } from "../text/screen.ts";
+import { type Beat, endPage, nameInStore, phonesOf } from "./beat.ts";
+import { describeDecision, newPage, type OpenDecision, offerFor } from "./offer.ts";
+import { isOpen, type Page } from "./page.ts";
+import { audienceOf, isQuiet, reminderDue } from "./schedule.ts";
+import { isOpenDecision, voidedBy } from "./standing.ts";
+import { clip, quote, ROOM } from "./wording.ts";
+
+/** Each edit of a question voids its page and sends another. This stops one that never ends. */
+const PAGES_A_DAY = 4;
+
+/** Sends each open decision to each phone that should have it, and has not. */
+export function pageDecision(beat: Beat, read: OpenDecision): void {
+  const { channel, messages, store, key } = beat;
+  const { manifest, host } = channel;
+  const now = host.now();
+  const { id, thread } = read.asked.question;
+  const urgent = isHigh(read);
+  const earlier = store.pagesOf(nameInStore(channel), thread);
+  const addressed = { to: read.message.to, opened: read.thread.createdAt };
+  for (const { approver, escalated } of audienceOf(manifest, addressed, now)) {
+    for (const phone of phonesOf(beat, approver)) {
+      const own = earlier.filter((page) => isDeepStrictEqual(page.phone, phone));
+      const today = own.filter(({ made }) => now.getTime() - made < DAY);
+      if (own.some(({ ending }) => ending === null) || today.length >= PAGES_A_DAY) continue;
+      if (!urgent && isQuiet(manifest, approver, now)) continue;
+
+      const offer = offerFor(channel, read, phone.via, key?.publicKey ?? null);
+      const changed = own.some(({ terms }) => !isDeepStrictEqual(terms.question, read.asked.question));
+      const remarks = [
+        urgent && "urgent",
+        changed && "changed",
+        escalated && `waiting for ${addressed.to[0]}`,
+      ];
+      const title = [manifest.name, `#${thread} ${id}`, ...remarks.filter(Boolean)].join(" · ");
+      const text = describeDecision(read, summarise(messages, read), offer);
+      const content = { phone, terms: offer.terms, title, text, urgent, made: now.getTime() };
+      store.add(...newPage({ channel: nameInStore(channel), ...content }));
+    }
+  }
+}
+
+/** Ends a page that is void. One that still stands gets the asker's replies, and its reminders. */
+export async function tendPage(beat: Beat, id: string): Promise<void> {
+  const { channel, messages, store } = beat;
+  const thread = store.page(id)?.terms.question.thread;
+  const read = thread === undefined ? null : await messages.get(thread);
+  // Read again after the wait: a page that has been pressed is for `savePress` to end.
+  const page = store.page(id);
+  if (!page || !isOpen(page)) return;
+  const fault = voidedBy(beat, page, read);
+  if (fault) return endPage(beat, page, fault);
+  if (page.sent === null || !isOpenDecision(read)) return;
+
+  const now = channel.host.now();
+  const note = { phone: page.phone, page: id, urgent: isHigh(read) };
+  const approver = requireParticipant(channel.manifest, page.phone.approver);
+  if (!note.urgent && isQuiet(channel.manifest, approver, now)) return;
+  for (const reply of repliesIn(read)) {
+    const title = `${reply.from} (${reply.proof}) replies on #${thread}`;
+    const text = clip(quote(screen(reply.text).text), ROOM);
+    store.note({ ...note, id: `reply ${id} ${reply.id}`, title, text }, now.getTime());
+  }
+  const count = reminderDue(channel.manifest, page.sent, now);
+  if (count === 0) return;
+  const reminder = {
+    title: `Still waiting: ${page.title}`,
+    text: clip(quote(page.terms.question.question), 200),
+  };
+  store.note({ ...note, ...reminder, id: `reminder ${id} ${count}`, reminder: true }, now.getTime());
+}
+
+/** Lets askers tell a page that has not gone out from an approver who has not answered. */
+export function noteDeliveries({ channel, steward }: Beat, pages: Page[]): Promise<void> {
+  const delivered = pages.flatMap(({ sent, terms: { question } }) =>
+    sent === null ? [] : [{ id: question.id, thread: question.thread, time: new Date(sent).toISOString() }],
+  );
+  return recordDeliveries(channel, steward, delivered);
+}

@@ -1,0 +1,150 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Channel } from "../authority/channel.ts";
+import { permissionChanges } from "../authority/difference.ts";
+import { setParticipantKey, setTableKey } from "../channel/edit-manifest.ts";
+import { entryFault } from "../channel/grant.ts";
+import { MANIFEST } from "../channel/manifest.ts";
+import type { Participant } from "../channel/participant.ts";
+import { MANIFEST_LIMIT, requireManifest } from "../channel/read-manifest.ts";
+import { ACTION_KEYS, type CarrierName } from "../channel/read-pager.ts";
+import { nonce } from "../machine/digest.ts";
+import { NotYet, Unusable } from "../machine/errors.ts";
+import { readText, writeWhole } from "../machine/files.ts";
+import { quoted } from "../text/screen.ts";
+import { nameInStore } from "./beat.ts";
+import { makePagerKey } from "./home.ts";
+import { newPage } from "./offer.ts";
+import type { Phone } from "./page.ts";
+import { Pager } from "./pager.ts";
+import { calling } from "./telegram/client.ts";
+import ntfySteps from "./templates/choose-a-server.md?raw";
+import botSteps from "./templates/make-a-bot.md?raw";
+
+const TEST = { question: "This is a test. Press the button to finish pairing.", options: ["It works"] };
+const LOOK_MS = 50;
+
+export interface Pairing {
+  approver: Participant;
+  via: CarrierName;
+  /** What a press may approve. */
+  actions: string[];
+  /** How long to wait for the phone, in milliseconds. */
+  timeout: number;
+}
+
+export interface Paired {
+  phone: Phone;
+  /** What sealing the manifest will change, in plain words. Empty if it has all of this already. */
+  changes: string[];
+}
+
+type Until = <T>(look: () => T | null | undefined) => Promise<T>;
+
+/** Leads to a test press, and only then edits the manifest in the work tree. Nothing counts until that is sealed. */
+export async function pair(channel: Channel, pairing: Pairing, stop: AbortSignal): Promise<Paired> {
+  const { host } = channel;
+  const { approver, via, actions, timeout } = pairing;
+  for (const entry of actions) {
+    const fault = entryFault(entry);
+    if (fault) throw new Unusable("bad-action", `--allow cannot be ${quoted(entry)}: ${fault}.`);
+  }
+  const file = join(channel.directory, MANIFEST);
+  requireManifest(readText(file, MANIFEST_LIMIT, MANIFEST));
+
+  const deadline = performance.now() + timeout;
+  const until: Until = async (look) => {
+    for (; !stop.aborted && performance.now() < deadline; await sleep(LOOK_MS)) {
+      const found = look();
+      if (found) return found;
+    }
+    throw new NotYet(
+      "not-paired",
+      "The phone did not answer, and nothing was changed. Run remit pair again.",
+    );
+  };
+  const pager = new Pager(host);
+  const done = new AbortController();
+  const carrying = pager.carry(done.signal);
+  try {
+    const phone = await (via === "telegram" ? meetOnTelegram : meetOnNtfy)(pager, channel, approver, until);
+    await testPress(pager, channel, phone, until);
+    const before = readText(file, MANIFEST_LIMIT, MANIFEST);
+    const after = withPhone(before, phone, makePagerKey(host).publicKey, actions);
+    const changes = permissionChanges({ path: MANIFEST, before, after });
+    if (via === "ntfy") pager.ntfy?.keep(nameInStore(channel), phone);
+    if (after !== before) writeWhole(file, after);
+    return { phone, changes };
+  } finally {
+    done.abort();
+    await carrying;
+    pager.close();
+  }
+}
+
+/** Anyone can write to a bot, so the approver is whoever brings the code from this terminal. */
+async function meetOnTelegram(
+  { telegram }: Pager,
+  channel: Channel,
+  approver: Participant,
+  until: Until,
+): Promise<Phone> {
+  if (!telegram) throw new Unusable("no-bot", botSteps.trim());
+  const { username } = await calling(telegram.bot.api.getMe());
+  const code = nonce();
+  let user: { id: number; name: string } | undefined;
+  telegram.updates.started = (given, from) => {
+    if (given === code) user ??= from;
+  };
+  channel.host.notice(
+    `On ${approver.name}'s phone, open this and press Start:\n  https://t.me/${username}?start=${code}`,
+  );
+  const { id, name } = await until(() => user);
+  channel.host.notice(`That was ${quoted(name)}, the Telegram user ${id}.`);
+  return telegram.phoneFor(approver.id, id);
+}
+
+async function meetOnNtfy({ ntfy }: Pager, { host }: Channel, approver: Participant): Promise<Phone> {
+  if (!ntfy) throw new Unusable("no-ntfy", ntfySteps.trim());
+  const phone = ntfy.newPhone(approver);
+  const topic = `${ntfy.server.url}/${phone.address}`;
+  host.notice(
+    `In the ntfy app on ${approver.name}'s phone, subscribe to:\n  ${topic}\nWhoever can read it can answer, so tell nobody.`,
+  );
+  return phone;
+}
+
+async function testPress(
+  { store }: Pager,
+  { host, manifest }: Channel,
+  phone: Phone,
+  until: Until,
+): Promise<void> {
+  const question = { ...TEST, id: "test", thread: 0, asker: "remit", action: null, validFor: 0 };
+  const terms = { root: null, question, offered: [0], typed: false };
+  const content = { title: manifest.name, text: TEST.question, urgent: false, made: host.now().getTime() };
+  const [page, marks] = newPage({ channel: "pairing", phone, terms, ...content });
+  const end = (text: string, saved: boolean): void =>
+    store.change(page.id, ({ ending }) => ({
+      ending: ending ?? { saved, text, time: host.now().getTime() },
+    }));
+  store.add(page, marks);
+  host.notice("A test question is on its way. Press its button.");
+  try {
+    await until(() => store.page(page.id)?.press);
+    end("Paired. Go back to the terminal.", true);
+    await until(() => store.page(page.id)?.shown?.includes("Paired")).catch(() => {});
+  } finally {
+    end("Pairing was given up.", false);
+  }
+}
+
+function withPhone(text: string, { approver, via, user }: Phone, key: string, actions: string[]): string {
+  const { pager } = requireManifest(text);
+  let edited = setParticipantKey(text, approver, via, user ?? true);
+  if (!pager.keys.includes(key)) edited = setTableKey(edited, "pager", "keys", [...pager.keys, key]);
+  const listed = [...new Set([...pager.actions[via], ...actions])];
+  return listed.length > pager.actions[via].length
+    ? setTableKey(edited, "pager", ACTION_KEYS[via], listed)
+    : edited;
+}

@@ -1,0 +1,72 @@
+import { requireRunning } from "../authority/open.ts";
+import { ForgeFailure } from "../machine/errors.ts";
+import { obeyAskAndMay } from "../messages/by-comment.ts";
+import { SHELVES } from "../messages/catalogue.ts";
+import type { MessageThread } from "../messages/messages.ts";
+import { type Swept, sweepOne } from "../messages/sweep.ts";
+import { type Beat, nameInStore } from "./beat.ts";
+import { sendDigests, sendReports, sendStoppage } from "./notes.ts";
+import { noteDeliveries, pageDecision, tendPage } from "./paging.ts";
+import { saveAskedBack, savePress } from "./saving.ts";
+import { isOpenDecision } from "./standing.ts";
+
+export interface Listener {
+  /** The store has something new for the phones. */
+  changed(): void;
+  warn(fault: unknown): void;
+}
+
+/**
+ * Brings the forge up to date with the store, and the store with the forge. It keeps nothing between rounds,
+ * so one that is cut short anywhere is finished by the next. A chore that fails holds up no other.
+ */
+export async function round(beat: Beat, { changed, warn }: Listener): Promise<void> {
+  const { channel, messages, steward, store } = beat;
+  const live = () => store.live(nameInStore(channel));
+  /** After the forge has failed once, the rest of that kind wait for the next round. */
+  const each = async <Item>(items: Item[], chore: (item: Item) => unknown): Promise<void> => {
+    for (const item of items) {
+      try {
+        await chore(item);
+      } catch (error) {
+        warn(error);
+        if (error instanceof ForgeFailure) break;
+      }
+    }
+    changed();
+  };
+
+  await each([beat], sendReports);
+  if (channel.authority.stopped.length > 0) await each([beat], sendStoppage);
+  requireRunning(channel.authority);
+
+  await each(live(), (page) => saveAskedBack(beat, page));
+  await each(live(), (page) => savePress(beat, page).then(() => page.press && changed()));
+  await each(
+    [messages],
+    async () => (await obeyAskAndMay(messages, steward)).length > 0 && messages.refresh(),
+  );
+  await each(live(), ({ id }) => tendPage(beat, id));
+
+  const decisions: (MessageThread | null)[] = [];
+  await each(messages.shelf(SHELVES.openDecisions).numbers, async (it) =>
+    decisions.push(await messages.get(it)),
+  );
+  const open = decisions.filter(isOpenDecision);
+  await each(open, (read) => pageDecision(beat, read));
+  await each([open], () => sendDigests(beat, open));
+  await each([live()], (pages) => noteDeliveries(beat, pages));
+  await each(decisions.filter(wasPressed), ({ thread }) => close(beat, thread.number));
+}
+
+function wasPressed(read: MessageThread | null): read is MessageThread {
+  const outcome = read?.asked?.outcome;
+  return outcome?.kind === "answered" && outcome.answer.via !== undefined;
+}
+
+/** The pager cannot post as the approver, so the steward says what was answered. */
+async function close({ messages, steward }: Beat, number: number): Promise<void> {
+  const swept: Swept = { done: [], problems: [] };
+  await sweepOne(messages, steward, number, swept);
+  if (swept.problems.length > 0) throw new Error(swept.problems.join(" "));
+}

@@ -1,0 +1,61 @@
+import { type Outcome, outcomeOf, recordPress } from "../authority/answers.ts";
+import { requireRunning } from "../authority/open.ts";
+import { requireParticipant } from "../channel/manifest.ts";
+import { askingBack } from "../messages/asking-back.ts";
+import type { MessageThread } from "../messages/messages.ts";
+import { passOn, say } from "../messages/post.ts";
+import { type Beat, endPage } from "./beat.ts";
+import { answerOf, type Page } from "./page.ts";
+import { voidedBy } from "./standing.ts";
+
+/**
+ * Ends the page as saved, or as not saved for a reason that will not pass. Any other failure throws, and
+ * leaves the press in the store.
+ */
+export async function savePress(beat: Beat, page: Page): Promise<void> {
+  const { channel, key } = beat;
+  const { press, phone, terms } = page;
+  if (!press) return;
+  requireRunning(channel.authority);
+  const saved = (): void => endPage(beat, page, `Saved: ${answerOf(page, press.choice)}`, true);
+  // The pager may have died between writing the slot and noting that it had.
+  if (isOf(page, outcomeOf(channel, terms.question.id))) return saved();
+
+  const fault = voidedBy(beat, page, await readAfresh(beat, page));
+  if (fault) return endPage(beat, page, `Your answer was not saved. ${fault}`);
+  const approver = requireParticipant(channel.manifest, phone.approver);
+  const pressed = { approver, via: phone.via, choice: press.choice, time: new Date(press.time) };
+  const { outcome } = await recordPress(channel, terms.question, pressed, key?.file ?? "");
+  if (isOf(page, outcome)) return saved();
+  const rival = voidedBy(beat, page, await readAfresh(beat, page)) ?? "Its id belongs to another decision.";
+  endPage(beat, page, `Your answer was not saved. ${rival}`);
+}
+
+/** Puts what the approver has asked back on the thread, where `wait` and `next` bring it to the asker. */
+export async function saveAskedBack(beat: Beat, page: Page): Promise<void> {
+  const { channel, messages, steward, store } = beat;
+  for (const words of page.askedBack) {
+    const text = askingBack(requireParticipant(channel.manifest, page.phone.approver), words);
+    await messages.exclusively(async () => {
+      let read = await readAfresh(beat, page);
+      if (!read) return;
+      if (read.remarks.at(-1)?.text !== text) await say(messages, steward, read, null, text);
+      read = await messages.require(read.thread.number);
+      const said = read.remarks.findLast((remark) => remark.text === text);
+      if (said) await passOn(messages, steward, read, said);
+    });
+    store.change(page.id, ({ askedBack }) => ({ askedBack: askedBack.slice(1) }));
+  }
+}
+
+async function readAfresh({ messages }: Beat, { terms }: Page): Promise<MessageThread | null> {
+  const { thread } = terms.question;
+  return (await messages.forge.thread(thread)) && messages.get(thread);
+}
+
+function isOf({ press, phone, terms }: Page, outcome: Outcome | null): boolean {
+  if (outcome?.kind !== "answered") return false;
+  const { by, via, answered, thread } = outcome.answer;
+  const same = by === phone.approver && via === phone.via && thread === terms.question.thread;
+  return same && Date.parse(answered) === press?.time;
+}

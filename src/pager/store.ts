@@ -1,0 +1,166 @@
+import { DAY } from "../authority/answers.ts";
+import { type Database, openDatabase, transaction } from "../machine/database.ts";
+import type { Meaning, Note, Page } from "./page.ts";
+import { statusOf } from "./wording.ts";
+
+export const KEPT_MS = 30 * DAY;
+
+const SCHEMA = {
+  version: 1,
+  sql: `
+    CREATE TABLE pages (
+      id TEXT PRIMARY KEY, channel TEXT NOT NULL, thread INTEGER NOT NULL,
+      ended INTEGER, due INTEGER NOT NULL, record TEXT NOT NULL
+    );
+    CREATE INDEX pages_by_thread ON pages (channel, thread);
+    CREATE TABLE marks (
+      mark TEXT PRIMARY KEY, page TEXT NOT NULL REFERENCES pages ON DELETE CASCADE, meaning TEXT NOT NULL
+    );
+    CREATE INDEX marks_by_page ON marks (page);
+    CREATE TABLE notes (
+      id TEXT PRIMARY KEY, page TEXT REFERENCES pages ON DELETE CASCADE,
+      made INTEGER NOT NULL, due INTEGER NOT NULL, record TEXT NOT NULL
+    );
+    CREATE TABLE secrets (name TEXT PRIMARY KEY, value TEXT NOT NULL)`,
+};
+
+type Parameter = string | number | null;
+
+/**
+ * The pager's own record: what it has sent, and what was pressed and is not on the forge yet. A mark is a
+ * button's token, or a place in a chat, that leads back to a page.
+ */
+export class Store {
+  private readonly database: Database;
+  private readonly statements = new Map<string, ReturnType<Database["prepare"]>>();
+
+  constructor(file: string) {
+    this.database = openDatabase(file, SCHEMA);
+    // A press is acknowledged once it is stored, so it has to survive a power cut. What is dropped is wiped.
+    this.database.exec("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON");
+  }
+
+  close(): void {
+    this.database.close();
+  }
+
+  add(page: Page, marks: [string, Meaning][]): void {
+    transaction(this.database, () => {
+      this.put(page);
+      for (const [mark, meaning] of marks) this.mark(mark, page.id, meaning);
+    });
+  }
+
+  /** Changes the page as it stands now, since a press may have come while the caller waited. */
+  change(id: string, change: (page: Page) => Partial<Page>, spent: string[] = []): void {
+    transaction(this.database, () => {
+      const page = this.page(id);
+      if (page) this.put({ ...page, ...change(page) });
+      for (const mark of spent) this.run("DELETE FROM marks WHERE mark = ?", JSON.stringify(mark));
+    });
+  }
+
+  page(id: string): Page | null {
+    return this.records<Page>("SELECT record FROM pages WHERE id = ?", id)[0] ?? null;
+  }
+
+  /** Those that have not ended, oldest first. */
+  live(channel: string): Page[] {
+    return this.records(
+      "SELECT record FROM pages WHERE channel = ? AND ended IS NULL ORDER BY rowid",
+      channel,
+    );
+  }
+
+  pagesOf(channel: string, thread: number): Page[] {
+    return this.records("SELECT record FROM pages WHERE channel = ? AND thread = ?", channel, thread);
+  }
+
+  hasPaged(user: number): boolean {
+    return (
+      this.records("SELECT record FROM pages WHERE record ->> '$.phone.user' = ? LIMIT 1", user).length > 0
+    );
+  }
+
+  /** The pages that a phone does not show as they stand. Changes come before new ones. */
+  duePages(): Page[] {
+    return this.records("SELECT record FROM pages WHERE due > 0 ORDER BY due DESC, rowid");
+  }
+
+  // Marks are kept as JSON, since the driver would cut a forged token at a NUL.
+  mark(mark: string, page: string, meaning: Meaning): void {
+    this.run(
+      "INSERT OR REPLACE INTO marks VALUES (?, ?, ?)",
+      JSON.stringify(mark),
+      page,
+      JSON.stringify(meaning),
+    );
+  }
+
+  follow(mark: string): { page: Page; meaning: Meaning } | null {
+    const sql = "SELECT record, meaning FROM marks JOIN pages ON pages.id = page WHERE mark = ?";
+    const row = this.prepared(sql).get(JSON.stringify(mark));
+    return row ? { page: JSON.parse(row.record), meaning: JSON.parse(row.meaning) } : null;
+  }
+
+  hasNote(id: string): boolean {
+    return this.prepared("SELECT 1 FROM notes WHERE id = ?").get(id) !== undefined;
+  }
+
+  /** A second note with the same id is dropped. */
+  note(note: Note, now: number): void {
+    this.run(
+      "INSERT OR IGNORE INTO notes VALUES (?, ?, ?, 1, ?)",
+      note.id,
+      note.page,
+      now,
+      JSON.stringify(note),
+    );
+  }
+
+  dueNotes(): Note[] {
+    return this.records("SELECT record FROM notes WHERE due = 1 ORDER BY rowid");
+  }
+
+  told(id: string): void {
+    this.run("UPDATE notes SET due = 0 WHERE id = ?", id);
+  }
+
+  forgetOld(now: number): void {
+    this.run("DELETE FROM pages WHERE ended <= ?", now - KEPT_MS);
+    this.run("DELETE FROM notes WHERE page IS NULL AND made <= ?", now - KEPT_MS);
+  }
+
+  secret(name: string): string | null {
+    return this.prepared("SELECT value FROM secrets WHERE name = ?").get(name)?.value ?? null;
+  }
+
+  keepSecret(name: string, value: string): string {
+    this.run("INSERT OR REPLACE INTO secrets VALUES (?, ?)", name, value);
+    return value;
+  }
+
+  private put(page: Page): void {
+    const { id, channel, terms, sent, shown, ending } = page;
+    const due = sent === null ? Number(ending === null) : 2 * Number(shown !== statusOf(page));
+    const sql = `INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?)
+      ON CONFLICT DO UPDATE SET ended = excluded.ended, due = excluded.due, record = excluded.record`;
+    this.run(sql, id, channel, terms.question.thread, ending?.time ?? null, due, JSON.stringify(page));
+  }
+
+  private records<Record>(sql: string, ...parameters: Parameter[]): Record[] {
+    return this.prepared(sql)
+      .all(...parameters)
+      .map(({ record }) => JSON.parse(record));
+  }
+
+  private run(sql: string, ...parameters: Parameter[]): void {
+    this.prepared(sql).run(...parameters);
+  }
+
+  private prepared(sql: string): ReturnType<Database["prepare"]> {
+    const statement = this.statements.get(sql) ?? this.database.prepare(sql);
+    this.statements.set(sql, statement);
+    return statement;
+  }
+}

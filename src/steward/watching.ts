@@ -1,0 +1,55 @@
+import type { Channel } from "../authority/channel.ts";
+import { openChannel } from "../authority/open.ts";
+import { requireParticipant, stewardOf } from "../channel/manifest.ts";
+import { ForgeFailure, Refused } from "../machine/errors.ts";
+import type { Host } from "../machine/host.ts";
+import type { Pager, Watched } from "../pager/pager.ts";
+import { workBlockedBy } from "./blocking.ts";
+
+/** Git blocks the process while it runs, and a press that nobody fetches expires after 150 s. */
+const IMPATIENT_GIT = {
+  GIT_HTTP_LOW_SPEED_LIMIT: "1",
+  GIT_HTTP_LOW_SPEED_TIME: "20",
+  GIT_TERMINAL_PROMPT: "0",
+};
+
+/**
+ * A channel for a process that stays up. A mistake in the set-up is refused at once, but a forge that is down
+ * is not, since presses have to be taken meanwhile.
+ */
+export async function watchChannel(
+  host: Host,
+  directory: string,
+  { as, every }: { as?: string | undefined; every?: number | undefined },
+): Promise<Watched> {
+  let last: Channel | undefined;
+  const watched: Watched = {
+    every,
+    async open() {
+      last = await (last?.reopen() ??
+        openChannel({ ...host, env: { ...IMPATIENT_GIT, ...host.env } }, directory));
+      return last;
+    },
+    stewardOf({ manifest }) {
+      const actor = as ? requireParticipant(manifest, as) : stewardOf(manifest);
+      if (actor.roles.length > 0) return actor;
+      throw new Refused(
+        "not-steward",
+        `This acts as the steward or an approver, and ${actor.name} is neither.`,
+      );
+    },
+  };
+  try {
+    const channel = await watched.open();
+    await channel.forge(watched.stewardOf(channel));
+  } catch (error) {
+    if (!(error instanceof ForgeFailure)) throw error;
+    host.notice(`warning: ${error.message}`);
+  }
+  return watched;
+}
+
+/** Pages for these channels until it is stopped. */
+export async function runPager(pager: Pager, channels: Watched[], stop: AbortSignal): Promise<void> {
+  await Promise.all([pager.carry(stop), ...channels.map((each) => pager.watch(each, workBlockedBy, stop))]);
+}
