@@ -15,7 +15,7 @@ export interface BenchChannel extends Place {
 }
 
 /** A sealed channel on the local forge, made by the real commands. */
-function found(scratch: string) {
+export function found(scratch: string) {
   const cwd = join(scratch, "channel");
   // Nothing else is inherited. NODE_EXTRA_CA_CERTS, for one, would slow bare Node and flatter the ratios.
   const env = { PATH: process.env.PATH, HOME: scratch, REMIT_HOME: join(scratch, "home") };

@@ -1,5 +1,3 @@
-import { createInterface } from "node:readline";
-import { Readable } from "node:stream";
 import * as v from "valibot";
 import type { Participant } from "../channel/participant.ts";
 import { nonce } from "../machine/digest.ts";
@@ -93,11 +91,11 @@ export class Ntfy implements Carrier {
       const { body } = await this.request(`/${this.replies}/json?since=${this.since}`, {
         signal: ending.signal,
       });
-      for await (const line of body ? createInterface({ input: Readable.fromWeb(body) }) : []) {
-        const read = v.safeParse(Event, line);
-        if (!read.success) continue;
-        this.presses.take(read.output.message.trim(), { via: "ntfy", user: null });
-        this.since = encodeURIComponent(read.output.id);
+      let rest = "";
+      for await (const text of body?.pipeThrough(new TextDecoderStream(), { signal: ending.signal }) ?? []) {
+        const lines = (rest + text).split("\n");
+        rest = lines.pop() ?? "";
+        for (const line of lines) this.take(line);
       }
     } catch (error) {
       if (!ending.signal.aborted) throw error;
@@ -105,6 +103,13 @@ export class Ntfy implements Carrier {
       clearTimeout(timer);
       stop.removeEventListener("abort", end);
     }
+  }
+
+  private take(line: string): void {
+    const read = v.safeParse(Event, line);
+    if (!read.success) return;
+    this.presses.take(read.output.message.trim(), { via: "ntfy", user: null });
+    this.since = encodeURIComponent(read.output.id);
   }
 
   private get replies(): string {

@@ -1,7 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { createEmulator } from "emulate";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -13,14 +11,12 @@ import { makeChannel } from "../rig/channel.ts";
 import { hostOnGitea } from "../rig/gitea.ts";
 import { tokenOf } from "../rig/github/server.ts";
 import { hostOnGithub } from "../rig/github.ts";
+import { freePort } from "../rig/ports.ts";
 import { isolated, scratch, writeFiles } from "../rig/scratch.ts";
 
 describe("emulate, an emulator of GitHub that others wrote", () => {
   async function emulated() {
-    const probe = createServer().listen(0, "127.0.0.1");
-    await once(probe, "listening");
-    const { port } = probe.address();
-    await once(probe.close(), "close");
+    const port = await freePort();
     const github = { users: [{ login: "dana" }], repos: [{ owner: "dana", name: "channel", private: true }] };
     const seed = { tokens: { [tokenOf("dana")]: { login: "dana" } }, github };
     const baseUrl = `http://127.0.0.1:${port}`;

@@ -11,11 +11,11 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
+import { freePort } from "./ports.ts";
 
 const LOGINS = ["dana", "ana", "ben", "atlas", "scout", "reader", "stranger"];
 const PASSWORD = "only-for-tests";
@@ -75,14 +75,6 @@ export default async function startGitea(project) {
 
 function idOfNobody(flag) {
   return Number(execFileSync("id", [flag, "nobody"], { encoding: "utf8" }));
-}
-
-async function freePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
 }
 
 async function untilHealthy(url, server) {

@@ -14,7 +14,7 @@ export function define(program: Program, session: Session): void {
       "connect an approver's phone to the pager on this machine, and edit the manifest for sealing",
     )
     .option("--ntfy", "use ntfy, and not Telegram")
-    .option("--allow <action[:target]...>", "what a press may approve (default: no action)")
+    .option("--allow <action...>", "what a press may approve, written as in allows (default: no action)")
     .option("--timeout <seconds>", "how long to wait for the phone (default: 10 minutes)", milliseconds)
     .action(async ({ ntfy, allow = [], timeout = TIMEOUT_MS }) => {
       const channel = await session.channel();

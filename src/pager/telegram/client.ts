@@ -1,4 +1,5 @@
-import { Api, GrammyError, HttpError } from "grammy";
+// This build uses the platform's own fetch. The other knows an AbortSignal by its name, which minifying changes.
+import { Api, GrammyError, HttpError } from "grammy/web";
 import { Unusable } from "../../machine/errors.ts";
 import type { Environment } from "../../machine/host.ts";
 import { CarrierFailure } from "../carrier.ts";

@@ -29,6 +29,8 @@ export class Hub {
   discussions = new Map();
   categories = ["General"];
   labels = [];
+  /** The events that would start a workflow. */
+  dispatches = [];
   /** By branch: `{ approvals, checks, ruleset }`. */
   protections = {};
   /** By commit. */

@@ -75,6 +75,18 @@ function changeAssignees({ hub, login, path }, change) {
 
 /** By GitHub's name for each operation. `listed` are the threads as lists show them, and `page` cuts one page. */
 export const OPERATIONS = {
+  "repos/create-dispatch-event"(call) {
+    const { hub, login, body } = call;
+    requireWriter(call);
+    const repository = { owner: user(hub.name.split("/")[0]) };
+    const { event_type: action, client_payload } = body;
+    hub.dispatches.push({ action, client_payload, sender: user(login), repository });
+  },
+  "repos/get-content"({ hub, path, query }) {
+    const text = hub.origin.git("show", `refs/heads/${query.ref}:${path.path}`);
+    if (text === null) throw notFound();
+    return { type: "file", encoding: "base64", content: Buffer.from(text).toString("base64") };
+  },
   "users/get-authenticated"({ login }) {
     if (login.endsWith("[bot]")) throw new Refusal(403, "Resource not accessible by integration");
     return user(login);

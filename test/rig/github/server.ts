@@ -136,6 +136,7 @@ export class GithubDouble {
     try {
       const call = { hub, login, path, query, body, page, listed: this.frozen.lists ?? hub.threads };
       const result = route.id.startsWith("apps/") ? this.asApp(route, token) : this.asUser(route, call);
+      if (result === undefined && 204 in route.replies) return { status: 204 };
       const status = route.replies[201] && route.id !== "issues/add-labels" ? 201 : 200;
       const text = replyText(route, status, result);
       // An ETag belongs to one address and one token.

@@ -18,7 +18,9 @@ export class Violation extends Error {}
 const ROUTES = Object.entries(operations).map(([id, operation]) => ({
   id,
   ...operation,
-  pattern: new RegExp(`^${operation.path.replace(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`),
+  pattern: new RegExp(
+    `^${operation.path.replace("{path}", "(?<path>.+)").replace(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`,
+  ),
 }));
 
 /** The operation that a request is, with the parts of its path and its query, defaults included. */
