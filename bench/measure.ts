@@ -5,6 +5,7 @@ import { join } from "node:path";
 export interface Place {
   cwd: string;
   env: NodeJS.ProcessEnv;
+  input?: string | undefined;
 }
 
 export interface Timed {
@@ -13,9 +14,9 @@ export interface Timed {
 }
 
 /** The wall time of a whole process, which must succeed. */
-export function timed([file = "", ...args]: string[], { cwd, env }: Place): Timed {
+export function timed([file = "", ...args]: string[], { cwd, env, input }: Place): Timed {
   const started = performance.now();
-  const { error, status, stdout, stderr } = spawnSync(file, args, { cwd, env, encoding: "utf8" });
+  const { error, status, stdout, stderr } = spawnSync(file, args, { cwd, env, input, encoding: "utf8" });
   const milliseconds = performance.now() - started;
   if (status === 0) return { milliseconds, stdout };
   throw new Error(`${[file, ...args].join(" ")} failed: ${error?.message ?? stderr + stdout}`);

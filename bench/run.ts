@@ -3,13 +3,14 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { type BenchChannel, makeBacklog, makeChannel, REMIT, THREADS } from "./channel.ts";
+import { timeWarmInbox } from "./mcp.ts";
 import { median, timed, weighed } from "./measure.ts";
 import { BACKLOG, MESSAGES, type Scenario } from "./scenarios.ts";
 
 const WEIGHED_ROUNDS = 3;
 const TIMED_ROUNDS = 41;
 
-interface Runner extends Pick<Scenario, "name" | "check"> {
+interface Runner extends Pick<Scenario, "name" | "check" | "input"> {
   command(run: number): string[];
   target?: Scenario["target"];
 }
@@ -23,9 +24,9 @@ interface Figures extends Runner {
 function measure(runners: Runner[], channel: BenchChannel, scratch: string): Figures[] {
   const samples = runners.map((runner) => ({ ...runner, times: [] as number[], sizes: [] as number[] }));
   for (let run = 0; run < WEIGHED_ROUNDS + TIMED_ROUNDS; run++) {
-    for (const { command, check, times, sizes } of samples) {
-      const ran =
-        run < WEIGHED_ROUNDS ? weighed(command(run), channel, scratch) : timed(command(run), channel);
+    for (const { command, input, check, times, sizes } of samples) {
+      const place = { ...channel, input };
+      const ran = run < WEIGHED_ROUNDS ? weighed(command(run), place, scratch) : timed(command(run), place);
       check(ran.stdout, channel, run);
       if ("mib" in ran) sizes.push(ran.mib);
       else times.push(ran.milliseconds);
@@ -75,6 +76,7 @@ try {
       command: (run: number) => [...REMIT, ...each.args(run)],
     }));
     if (!report(measure([...bareNode(scratch), ...runners], channel, scratch))) process.exitCode = 1;
+    if (make === makeChannel && !(await timeWarmInbox(channel))) process.exitCode = 1;
   }
 } finally {
   rmSync(scratch, { recursive: true, force: true });

@@ -5,6 +5,8 @@ export interface Scenario {
   name: string;
   /** `run` counts from 0, for a command that may not be repeated word for word. */
   args(run: number): string[];
+  /** For standard input. */
+  input?: string;
   /** Throws unless the command did its whole job. */
   check(stdout: string, channel: BenchChannel, run: number): void;
   /** The most that it may take: times a bare Node start, and MiB. */
@@ -46,6 +48,19 @@ export const MESSAGES: Scenario[] = [
     },
     target: AT_EVERY_STEP,
   },
+  ...[
+    ["unguarded", "npm test && git status"],
+    ["allowed", "git push origin agent/12-dates"],
+    ["denied", "git push origin main"],
+  ].map(
+    ([kind, command]): Scenario => ({
+      name: `hook, ${kind}`,
+      args: () => ["hook", "PreToolUse", "--default", "atlas"],
+      input: JSON.stringify({ tool_name: "Bash", tool_input: { command } }),
+      check: (stdout) => assert.match(stdout, kind === "denied" ? /"deny".*denies git.push:main/ : /^$/),
+      target: { ratio: 3, mib: 120 },
+    }),
+  ),
 ];
 
 const ON_A_BACKLOG = { ratio: 5, mib: 150 };

@@ -5,6 +5,7 @@ import ts from "typescript";
 
 const TOP_DOWN = [
   "cli",
+  "mcp",
   "console",
   "steward",
   "loop",

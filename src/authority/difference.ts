@@ -49,7 +49,7 @@ function grantFacts(path: string, text: string): string[] {
 }
 
 function manifestFacts(manifest: Manifest): string[] {
-  const { approval, answers, identity, forge, repository, loop, pager, participants } = manifest;
+  const { approval, answers, identity, forge, repository, loop, pager, hooks, participants } = manifest;
   const facts = ({ id, kind, roles, loopRoles, tier, login, keys, recoveryKeys }: Participant): string[] => [
     `${id} takes part, as ${tier ? `a ${tier} ${kind}` : `a ${kind}`}`,
     ...[...roles, ...loopRoles].map((role) => `${id} has the role of ${role}`),
@@ -68,8 +68,11 @@ function manifestFacts(manifest: Manifest): string[] {
     ...loop.protected.map((glob) => `a change to ${glob} needs an approver's answer`),
     ...pager.keys.map((key) => `a pager signs the answers that approvers press, with ${fingerprint(key)}`),
     ...CARRIERS.flatMap((via) => pager.actions[via].map((entry) => `a press on ${via} can approve ${entry}`)),
+    ...hooks.presets.map((preset) => `the hooks guard what the preset ${preset} names`),
+    ...[...hooks.commands, ...hooks.tools].map(([call, action]) => `the hooks take ${call} for ${action}`),
     ...participants.flatMap(facts),
-    ...participants.flatMap(({ id, telegram, ntfy }) => [
+    ...participants.flatMap(({ id, telegram, ntfy, launch }) => [
+      ...(launch === null ? [] : [`remit run starts ${id} with the command: ${launch}`]),
       ...(telegram === null ? [] : [`the Telegram user ${telegram} answers for ${id}`]),
       ...(ntfy ? [`whoever can read their ntfy topic answers for ${id}`] : []),
     ]),

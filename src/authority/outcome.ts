@@ -59,7 +59,7 @@ export function verified(channel: Channel, view: SlotView, version: SlotVersion,
     const believed = file.via ? isDelegated(channel.manifest, file) : byApprover;
     return believed ? { ...file, proof: "claimed", signers: file.via ? [] : [file.by] } : null;
   }
-  const manifest = manifestWhenWritten(channel, view, version.position);
+  const manifest = manifestWhenWritten(channel, ANSWERS_BRANCH, view, version.position);
   if (!manifest) return null;
   const statement = answerStatement(file);
   const good = file.signatures.flatMap((signature) => {
@@ -84,13 +84,27 @@ export function isDelegated(manifest: Manifest, file: AnswerFile): boolean {
  * An answer's own date and seal are whatever its signer says. What places it in time is the first
  * seal that checkpoints it, so a removed key can add nothing, and its earlier answers stay good.
  */
-function manifestWhenWritten(channel: Channel, view: SlotView, position: number): Manifest | null {
+export function manifestWhenWritten(
+  channel: Channel,
+  branch: string,
+  view: SlotView,
+  position: number,
+): Manifest | null {
   const { seals } = channel.authority;
-  const before = seals.findLast(({ slots }) => {
-    const checkpoint = slots[ANSWERS_BRANCH];
-    return !checkpoint || (view.positionOf(checkpoint) ?? 0) < position;
-  });
+  const before = seals[sequenceWhenWritten(channel, branch, view, position) - 1];
   if (!before) return null;
   const unchanged = before.manifest === seals.at(-1)?.manifest;
   return unchanged ? channel.manifest : requireManifest(sealedText(channel, before.manifest));
+}
+
+/** The number of the newest seal that does not checkpoint this position of a slot branch; 0 if all do. */
+export function sequenceWhenWritten(
+  { authority }: Channel,
+  branch: string,
+  view: SlotView,
+  position: number,
+): number {
+  const isBefore = (checkpoint: string | undefined): boolean =>
+    !checkpoint || (view.positionOf(checkpoint) ?? 0) < position;
+  return authority.seals.findLastIndex(({ slots }) => isBefore(slots[branch])) + 1;
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import * as v from "valibot";
 import { parseAct } from "../channel/grant.ts";
 import type { LoopRole } from "../channel/loop-roles.ts";
 import type { Participant } from "../channel/participant.ts";
@@ -11,11 +12,15 @@ import { may, obstaclesTo, type Permission, type Reason } from "./may.ts";
 import type { Answer, Outcome } from "./outcome.ts";
 import { isQuorum } from "./quorum.ts";
 
+const Use = v.pipe(v.string(), v.parseJson(), v.object({ time: v.string(), once: v.optional(v.string()) }));
+
 export interface Call {
   participant: Participant;
   action: string;
   thread: number;
   role?: LoopRole | undefined;
+  /** Names this very call, so that it gets the same answer if its reply was lost. */
+  once?: string;
 }
 
 /**
@@ -45,10 +50,11 @@ export async function useApproval(
   const fault = approvalFault(authority, answer, call, denies.length > 0, host.now());
   if (fault) return refused(fault);
 
-  const path = slotPath("uses", sha256(answerStatement(answer)));
-  const use = { format: 1, decision: thread, by: participant.id, action, time: host.now().toISOString() };
+  const path = usePath(answer);
+  const use = { ...useRecord(participant, answer, action, host.now()), once: call.once };
   const won = await channel.state.write((view) => {
-    if (view.versions(path).length > 0) return { result: false };
+    const [first] = view.versions(path);
+    if (first) return { result: call.once !== undefined && useIn(first.content)?.once === call.once };
     const message = `${participant.id}: use decision #${thread}`;
     return {
       result: true,
@@ -69,11 +75,24 @@ export async function useApproval(
   };
 }
 
+export function usePath(answer: Answer): string {
+  return slotPath("uses", sha256(answerStatement(answer)));
+}
+
+export function useRecord({ id }: Participant, { thread }: Answer, action: string, now: Date): object {
+  return { format: 1, decision: thread, by: id, action, time: now.toISOString() };
+}
+
+export function useIn(content: string | null): v.InferOutput<typeof Use> | null {
+  const read = v.safeParse(Use, content);
+  return read.success ? read.output : null;
+}
+
 export function isVoided({ seals }: Authority, answer: Answer): boolean {
   return seals.findIndex(({ hash }) => hash === answer.seal) < seals.findLastIndex(({ start }) => start);
 }
 
-function approvalFault(
+export function approvalFault(
   authority: Authority,
   answer: Answer,
   call: Call,

@@ -36,6 +36,8 @@ export interface Participant {
   ntfy: boolean;
   /** HH:MM-HH:MM in the channel's zone, when the pager holds back all but what is urgent. */
   quietHours: string | null;
+  /** How `remit run` starts an agent: the name of a preset, or a program and its arguments. */
+  launch: string | null;
 }
 
 export function isApprover(participant: Participant): boolean {

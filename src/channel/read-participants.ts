@@ -10,7 +10,7 @@ export const TIERS = ["restricted", "standard"] as const;
 
 const KEYS = [
   ...["id", "name", "kind", "roles", "tier", "github", "inbox", "about", "cannot"],
-  ...["keys", "recovery_keys", "loop_roles", "transport", "telegram", "ntfy", "quiet_hours"],
+  ...["keys", "recovery_keys", "loop_roles", "transport", "telegram", "ntfy", "quiet_hours", "launch"],
 ];
 
 const ID = {
@@ -98,6 +98,7 @@ function readParticipant(table: ManifestTable, { identity, settings }: Context):
     telegram: table.count("telegram") ?? null,
     ntfy: table.flag("ntfy"),
     quietHours: table.text("quiet_hours", QUIET) ?? null,
+    launch: table.text("launch") ?? null,
   };
 
   if (kind === "agent" && isApprover(participant)) table.error("roles", "only a human can be an approver.");

@@ -10,6 +10,7 @@ interface CommandModule {
 }
 
 const SETUP = "Setting up";
+const PLUGGING = "Connecting and running agents";
 const MESSAGES = "Messages";
 const AGENTS = "Asking what is allowed";
 const LOOP = "The work loop";
@@ -24,6 +25,11 @@ export const COMMANDS: CommandModule[] = [
   { group: SETUP, names: ["labels"], load: () => import("./commands/labels.ts") },
   { group: SETUP, names: ["import"], load: () => import("./commands/import.ts") },
   { group: SETUP, names: ["doctor"], load: () => import("./commands/doctor.ts") },
+  { group: PLUGGING, names: ["connect"], load: () => import("./commands/connect.ts") },
+  { group: PLUGGING, names: ["mcp"], load: () => import("./commands/mcp.ts") },
+  { group: PLUGGING, names: ["hook"], load: () => import("./commands/hook.ts") },
+  { group: PLUGGING, names: ["cycle", "halt"], load: () => import("./commands/cycle.ts") },
+  { group: PLUGGING, names: ["run"], load: () => import("./commands/run.ts") },
   { group: MESSAGES, names: ["inbox", "show"], load: () => import("./commands/inbox.ts") },
   { group: MESSAGES, names: ["send"], load: () => import("./commands/send.ts") },
   { group: MESSAGES, names: ["reply"], load: () => import("./commands/reply.ts") },
@@ -51,4 +57,5 @@ export const COMMANDS: CommandModule[] = [
   { group: STEWARDS, names: ["sweep"], load: () => import("./commands/sweep.ts") },
   { group: STEWARDS, names: ["dispatch"], load: () => import("./commands/dispatch.ts") },
   { group: STEWARDS, names: ["audit"], load: () => import("./commands/audit.ts") },
+  { group: STEWARDS, names: ["why"], load: () => import("./commands/why.ts") },
 ];

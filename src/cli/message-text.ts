@@ -1,3 +1,4 @@
+import type { ShownWork } from "../loop/show.ts";
 import type { Inbox } from "../messages/inbox.ts";
 import type { ShownComment, ShownMessage } from "../messages/show.ts";
 import type { Summary } from "../messages/summary.ts";
@@ -31,6 +32,40 @@ export function messageText(shown: ShownMessage): string[] {
     ...parts.flatMap(([heading, text]) => ["", `### ${heading}`, indented(text)]),
     ...comments.flatMap(commentText),
     ...(answer ? ["", `Answered by ${answer.by} (${answer.proof}):`, indented(answer.answer)] : []),
+  ];
+}
+
+export function workText({
+  number,
+  title,
+  kind,
+  state,
+  author,
+  branch,
+  labels,
+  flags,
+  body,
+  comments,
+  verdicts,
+}: ShownWork): string[] {
+  return [
+    `#${number} ${title}`,
+    indented(
+      [
+        `${state} ${kind}`,
+        `by the account ${author}`,
+        ...(branch ? [`on ${branch}`] : []),
+        ...labels,
+        ...flags,
+      ].join(", "),
+    ),
+    ...(body === "" ? [] : ["", indented(body)]),
+    ...comments.flatMap(({ from, proof, quarantined, text }) => [
+      "",
+      `Comment from ${from ?? "nobody known"} (${quarantined ? "quarantined" : proof})`,
+      indented(text),
+    ]),
+    ...verdicts.flatMap(({ verdict, findings }) => ["", `Verdict: ${verdict}`, ...findings.map(indented)]),
   ];
 }
 

@@ -63,9 +63,16 @@ export class Session {
     throw new Unusable("usage", "A run's name is up to 100 letters, digits and marks such as - . _ :");
   }
 
-  async channel(): Promise<Channel> {
+  /** With `at`, it is under the rules of that time, and for reading only. */
+  async channel(at?: string): Promise<Channel> {
     const { openChannel } = await import("../authority/open.ts");
-    return openChannel(this.host, this.directory);
+    const channel = await openChannel(this.host, this.directory);
+    if (at === undefined) return channel;
+    const [{ channelAt }, { parseTime }] = await Promise.all([
+      import("../authority/past.ts"),
+      import("../text/time.ts"),
+    ]);
+    return channelAt(channel, parseTime(at));
   }
 
   actor(channel: Channel, written: string | undefined = this.as): Participant {

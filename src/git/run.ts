@@ -53,7 +53,7 @@ export function runGit(directory: string, env: Environment, args: string[], opti
       env: { ...Object.fromEntries(inherited), GIT_GRAFT_FILE: "", LC_ALL: "C" },
       input: input ?? "",
       maxBuffer: limit,
-      timeout: TIME_LIMIT_MS,
+      timeout: Math.ceil(Math.abs(Number(env.REMIT_GIT_SECONDS)) * 1000) || TIME_LIMIT_MS,
       windowsHide: true,
     },
   );

@@ -29,6 +29,8 @@ export interface Board {
   admitted: Set<number>;
   /** Tasks whose assignee or label was put there for a claim, and says nothing of its own. */
   mirrored: Set<number>;
+  /** Who has halted the channel, and why. */
+  halt: string | null;
 }
 
 /** A board, and where it was read from. */
@@ -85,6 +87,10 @@ export async function openDesk(channel: Channel, forge: Forge, known?: Threads):
     highest: shelf(SHELVES.all, 1)[0] ?? 0,
     admitted: new Set(numbersOf(await admittedAmong(channel, tasks))),
     mirrored: new Set(numbersOf(tasks.filter(isMirrored))),
+    halt:
+      view.everUnder("halt").length === 0
+        ? null
+        : (await import("../authority/halt.ts")).haltIn(channel, view),
   };
   return { channel, forge, threads, catalogue, board };
 }

@@ -127,7 +127,7 @@ async function dossierOf(desk: Desk, view: SlotView, thread: Thread, lines: Line
   const [from, to] = tree ? [target.commit, tree] : [repository.mergeBase(target.commit, commit), commit];
   const protectedPaths = differencesBetween(repository, from, to)
     .map(({ path }) => path)
-    .filter((path) => isProtected(channel, path));
+    .filter((path) => isProtected(channel.folder, channel.manifest.loop.protected, path));
   const closes = closedBy(
     thread,
     range.map(({ message }) => message),

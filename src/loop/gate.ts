@@ -7,6 +7,7 @@ import { holdersOf, threadList } from "./turn.ts";
 import { describeVerdict, type Standing } from "./verdicts.ts";
 
 export type Condition =
+  | "halt"
   | "open"
   | "hold"
   | "issue"
@@ -62,6 +63,7 @@ export function gateFaults(board: Board, pull: Dossier): Fault[] {
   const red = atHead(pull).find(({ blocks }) => blocks);
   const unpassed = (checks ?? []).filter(({ state }) => state !== "passed");
   const found: Record<Exclude<Condition, "forge">, string | null | false | undefined> = {
+    halt: board.halt,
     open: shapeFault(pull),
     hold: hold && `it or its task has the label ${hold}`,
     issue: issueFault(board, pull),

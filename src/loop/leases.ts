@@ -9,7 +9,7 @@ export const TASK_ROLES = ["worker", "tester"] as const;
 export const PULL_ROLES = ["reviewer", "fixer"] as const;
 
 /** Who holds a task, or is reviewing or fixing a pull request. Its slot is deleted when it is given up. */
-const Lease = v.object({
+export const Lease = v.object({
   format: v.literal(1),
   number: v.number(),
   role: v.picklist([...TASK_ROLES, ...PULL_ROLES]),

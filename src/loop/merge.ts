@@ -46,6 +46,10 @@ type Failure = Pick<Setback, "cause" | "why">;
 
 const ATTEMPTS = 5;
 
+export function mergePath(pull: number): string {
+  return slotPath("merges", `${pull}`);
+}
+
 export function mergesIn(view: SlotView): MergeFile[] {
   return recordsIn(MergeFile, view.everUnder("merges"));
 }
@@ -61,7 +65,8 @@ export async function merge(
   let seen = await look(channel, runner, number);
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const trial = seen.pull;
-    const failure = await failureOfTest(seen.desk.channel, participant, trial);
+    const halted = seen.desk.board.halt !== null;
+    const failure = halted ? null : await failureOfTest(seen.desk.channel, participant, trial);
     // A test takes time, in which a red, a hold, a seal or another merge may have come.
     const outcome = await withLock(join(channel.branches.lockDirectory, "gate"), async () => {
       seen = await look(await channel.reopen(), runner, number);
@@ -69,7 +74,8 @@ export async function merge(
       const moved =
         pull.commit !== trial.commit ||
         pull.target.commit !== trial.target.commit ||
-        !isTested(channel, trial);
+        !isTested(channel, trial) ||
+        (halted && !seen.desk.board.halt);
       return moved && isTested(seen.desk.channel, pull) ? null : pass(seen, participant, failure, dryRun);
     });
     if (outcome) return outcome;
@@ -132,7 +138,7 @@ export async function finishMerge(desk: Desk, actor: Participant, number: number
   if (task?.state === "open" && !can(actor, "issues.close")) return;
   if (task?.state === "open") await forge.close(task.number, "completed");
 
-  const path = slotPath("merges", `${number}`);
+  const path = mergePath(number);
   const file = {
     format: 1,
     pull: number,

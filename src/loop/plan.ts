@@ -18,12 +18,17 @@ const ORDER: Action["role"][] = [
   "planner",
 ];
 
+/** The roles whose turns need no judgement. `cycle` takes them. */
+export const CHORES: Action["role"][] = ["janitor", "merger", "steward"];
+
 export interface Snapshot {
   board: Board;
   pulls: Dossier[];
   messages: Open[];
   /** The ids of the matters that an open decision has put to the approvers. */
   asked: Set<string>;
+  /** The threads that an open decision cites, with that decision. */
+  parked?: Map<number, number>;
 }
 
 export interface Plan {
@@ -32,13 +37,17 @@ export interface Plan {
 }
 
 /** Gives every open message, task and pull request its next actor, or the reason why it has none. */
-export function plan({ board, pulls, messages, asked }: Snapshot): Plan {
+export function plan({ board, pulls, messages, asked, parked }: Snapshot): Plan {
   const { manifest } = board;
   const ofPull = (pull: Dossier): Turn =>
     pull.state === "open"
       ? pullTurn(board, pull, (id) => asked.has(id))
       : turnFor("janitor", janitorsOf(manifest), pull.number, `it has just been ${pull.state}`);
-  const turns = [...pulls.map(ofPull), ...taskTurns(board), ...messages.map((it) => messageTurn(board, it))];
+  const turns = [
+    ...pulls.map(ofPull),
+    ...taskTurns(board),
+    ...messages.map((it) => messageTurn(board, it)),
+  ].map((turn) => unlessParked(turn, parked));
   const actions = turns.filter(isAction);
   const planners = holdersOf(manifest, "planner");
   const room = board.pulls.length < board.settings.maxOpenPullRequests;
@@ -48,6 +57,14 @@ export function plan({ board, pulls, messages, asked }: Snapshot): Plan {
     actions: actions.sort((a, b) => ORDER.indexOf(a.role) - ORDER.indexOf(b.role)),
     waiting: turns.filter((turn): turn is Waiting => !isAction(turn)),
   };
+}
+
+/** An agent's work waits for what was asked about it. Chores do not. */
+function unlessParked(turn: Turn, parked: Snapshot["parked"]): Turn {
+  const { number } = turn;
+  const decision = number === null ? undefined : parked?.get(number);
+  if (number === null || decision === undefined || !isAction(turn) || CHORES.includes(turn.role)) return turn;
+  return { number, on: "approver", why: `it is parked until #${decision} is answered` };
 }
 
 function messageTurn({ manifest }: Board, { number, type, readers, quarantined }: Open): Turn {

@@ -61,6 +61,7 @@ export function pullTurn(board: Board, pull: Dossier, isAsked: (id: string) => b
   if (unchecked) return wait("checks", unchecked);
   const guarded = first("protected");
   if (guarded && isAsked(permission.id)) return wait("approver", guarded);
+  if (board.halt) return wait("approver", board.halt);
   if (setback) return wait("approver", setback.why);
   return turnFor(
     "merger",

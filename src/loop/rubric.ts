@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { Unusable } from "../machine/errors.ts";
 
 const BLOCKING = ["done-when", "ruling", "test", "bug", "fact", "scope"] as const;
-const KINDS = [...BLOCKING, "overstep", "note"] as const;
+export const KINDS = [...BLOCKING, "overstep", "note"] as const;
 const MOST = 100;
 
 const text = v.pipe(v.string(), v.trim(), v.maxLength(5000));

@@ -4,8 +4,7 @@ import type { Label } from "../forge/forge.ts";
 import { readFile } from "../git/trees.ts";
 import { Unusable } from "../machine/errors.ts";
 import { MIB, toText } from "../machine/files.ts";
-
-export const RALLYPOINT = ".rallypoint/config.json";
+import { RALLYPOINT } from "./paths.ts";
 
 const name = (usual: string) =>
   v.optional(v.pipe(v.string(), v.trim(), v.nonEmpty(), v.maxLength(50)), usual);

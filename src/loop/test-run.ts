@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, mkdirSync, mkdtempSync, openSync, readSync, rmSync, statSync } from "node:fs";
+import { closeSync, mkdirSync, mkdtempSync, openSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Channel } from "../authority/channel.ts";
 import { runGit } from "../git/run.ts";
-import { toText } from "../machine/files.ts";
+import { readTail } from "../machine/files.ts";
 import { quoted } from "../text/screen.ts";
 
 const SHOWN_BYTES = 2000;
@@ -40,7 +40,9 @@ export async function passesTest(channel: Channel, command: string, commit: stri
     runGit(tree, env, ["checkout", "--quiet", "--detach", commit]);
     const ending = await run(command, { cwd: tree, env }, log, manifest.loop.testMinutes);
     if (ending !== null)
-      host.notice(`At ${commit.slice(0, 12)}, the test command ${ending}:\n${quoted(tailOf(log))}`);
+      host.notice(
+        `At ${commit.slice(0, 12)}, the test command ${ending}:\n${quoted(readTail(log, SHOWN_BYTES).trim())}`,
+      );
     return ending === null;
   } finally {
     rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
@@ -72,11 +74,4 @@ async function run(
   }
   if (status === 0) return null;
   return child.killed ? `ran for over ${minutes} minutes` : `failed (${status ?? "killed"})`;
-}
-
-function tailOf(file: string): string {
-  const [handle, tail] = [openSync(file, "r"), Buffer.alloc(SHOWN_BYTES)];
-  const length = readSync(handle, tail, 0, SHOWN_BYTES, Math.max(0, statSync(file).size - SHOWN_BYTES));
-  closeSync(handle);
-  return toText(tail.subarray(0, length)).trim();
 }

@@ -10,7 +10,7 @@ import { Commit, recordsIn, Time } from "./slot-file.ts";
 const REDS_TO_ESCALATE = 3;
 
 /** The colour is not stored: whoever reads a verdict derives it again. */
-const VerdictFile = v.object({
+export const VerdictFile = v.object({
   format: v.literal(1),
   pull: v.number(),
   commit: Commit,
@@ -47,8 +47,8 @@ export function verdictStatement(root: string, file: VerdictFile): string {
 
 /** Oldest first. One in the name of a reviewer who has keys counts only with their signature. */
 export function verdictsOn(
-  { manifest, authority: { root } }: Channel,
-  view: SlotView,
+  { manifest, authority: { root } }: Pick<Channel, "manifest" | "authority">,
+  view: Pick<SlotView, "versions">,
   branch: string,
 ): Verdict[] {
   return recordsIn(VerdictFile, view.versions(verdictPath(branch))).flatMap((file) => {

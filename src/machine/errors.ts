@@ -27,3 +27,8 @@ export class ForgeFailure extends RemitError {}
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** The forge as a whole has failed, as opposed to refusing one request. */
+export function isOutage(error: unknown): boolean {
+  return error instanceof ForgeFailure && error.code !== "forge-refused";
+}

@@ -1,4 +1,13 @@
-import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { messageOf, Unusable } from "./errors.ts";
 
@@ -11,6 +20,11 @@ export function toText(bytes: Uint8Array): string {
 
 /** Reads a file that a person saved. `name` is what errors call it. */
 export function readText(path: string, limit: number, name: string = path): string {
+  return readAsSaved(path, limit, name).replaceAll("\r\n", "\n");
+}
+
+/** The same, with its own line ends, for a file that is to be written back. */
+export function readAsSaved(path: string, limit: number, name: string): string {
   let bytes: Buffer | undefined;
   try {
     if (statSync(path).size <= limit) bytes = readFileSync(path);
@@ -19,10 +33,18 @@ export function readText(path: string, limit: number, name: string = path): stri
   }
   if (!bytes) throw new Unusable("too-large", `${name} is larger than the limit of ${limit / MIB} MiB.`);
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes).replaceAll("\r\n", "\n");
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
     throw new Unusable("not-utf8", `${name} is not UTF-8 text. Save it as UTF-8.`);
   }
+}
+
+/** The last bytes of a log. */
+export function readTail(path: string, bytes: number): string {
+  const [handle, tail] = [openSync(path, "r"), Buffer.alloc(bytes)];
+  const length = readSync(handle, tail, 0, bytes, Math.max(0, statSync(path).size - bytes));
+  closeSync(handle);
+  return toText(tail.subarray(0, length));
 }
 
 /** Readers see the old content or the new, even if this process is killed. */

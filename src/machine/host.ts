@@ -1,5 +1,6 @@
-import { homedir } from "node:os";
+import { homedir, hostname } from "node:os";
 import { join, resolve } from "node:path";
+import { sha256 } from "./digest.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -19,4 +20,9 @@ export function homeOf({ env, cwd }: Host): string {
   if (process.platform === "win32") return join(env.LOCALAPPDATA ?? user, "remit");
   if (process.platform === "darwin") return join(user, "Library", "Application Support", "remit");
   return join(env.XDG_STATE_HOME || join(user, ".local", "state"), "remit");
+}
+
+/** Tells this account on this machine from others, without naming either. */
+export function machineOf(host: Host): string {
+  return sha256(`${hostname()} ${homeOf(host)}`).slice(0, 16);
 }

@@ -6,6 +6,7 @@ import type { MessageDraft } from "../channel/message/compose.ts";
 import { parseMessage } from "../channel/message/parse.ts";
 import type { Participant } from "../channel/participant.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
+import type { Host } from "../machine/host.ts";
 import { parseDuration } from "../text/time.ts";
 import { SHELVES } from "./catalogue.ts";
 import { requireLength } from "./decisions.ts";
@@ -93,6 +94,11 @@ export async function report(
   return sendMessage(channel, { ...draft, high }, { once, force: true });
 }
 
+/** The thread that `remit run` started this agent for. Citing it parks that work until there is an answer. */
+export function launchedFor({ env }: Host): string[] {
+  return /^\d+$/.test(env.REMIT_THREAD ?? "") ? [`#${env.REMIT_THREAD}`] : [];
+}
+
 function addressees(channel: Channel, sender: Participant): Participant[] {
   const others = approversFor(channel, sender);
   return others.length > 0 ? others : approversOf(channel.manifest);
@@ -141,7 +147,7 @@ function draftOf(channel: Channel, asker: Participant, asking: Asking): MessageD
       ...(action === undefined ? [] : grant),
       ...extra,
     ],
-    re,
+    re: [...new Set([...(re ?? []), ...launchedFor(channel.host)])],
     due,
     high,
   };

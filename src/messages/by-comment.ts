@@ -1,7 +1,11 @@
+import * as v from "valibot";
+import { fileText } from "../authority/answer-file.ts";
 import type { Channel } from "../authority/channel.ts";
 import { may } from "../authority/may.ts";
-import type { Participant } from "../channel/participant.ts";
+import { can, type Participant } from "../channel/participant.ts";
+import { slotPath } from "../git/slots.ts";
 import { Unusable } from "../machine/errors.ts";
+import { machineOf } from "../machine/host.ts";
 import { screenLine } from "../text/screen.ts";
 import { askWithin } from "./ask.ts";
 import { SHELVES } from "./catalogue.ts";
@@ -9,6 +13,8 @@ import { type Command, obey } from "./commands.ts";
 import { Messages } from "./messages.ts";
 import { mayUsing } from "./using.ts";
 
+const TURN_MS = 5 * 60_000;
+const Turn = v.pipe(v.string(), v.parseJson(), v.object({ machine: v.string(), time: v.number() }));
 const OPTION = /^ ?(?:[-*+]|\d{1,3}[.)]) +(.*)$/;
 const ACTION = /^\**Action:\** *`?([^`]*)`?$/i;
 
@@ -18,11 +24,12 @@ export function obeyAskAndMay(messages: Messages, steward: Participant): Promise
   return obey(messages.channel, steward, threads, { ASK: askFor, MAY: mayFor });
 }
 
-async function askFor(channel: Channel, steward: Participant, command: Command): Promise<string> {
+async function askFor(channel: Channel, steward: Participant, command: Command): Promise<string | null> {
   const { thread, comment, sender, rest } = command;
   const lines = rest.split("\n").map((line) => line.trimEnd());
   const actions = lines.flatMap((line) => ACTION.exec(line)?.[1] ?? []);
   if (actions.length > 1) throw new Unusable("usage", "A decision names one action. Ask once for each.");
+  if (!(await takeTurn(channel, steward, command))) return null;
   const { id, number } = await askWithin(await Messages.open(channel, steward), steward, {
     // Made from the comment, so that a second pass finds the first one's thread.
     id: `ask-${thread}-${comment}`,
@@ -38,12 +45,44 @@ async function askFor(channel: Channel, steward: Participant, command: Command):
   return `Asked for ${sender.name} as #${number}, with the id ${id}. The answer will be told there.`;
 }
 
-async function mayFor(channel: Channel, _steward: Participant, { sender, rest }: Command): Promise<string> {
+/** The pager and a workflow can both see a comment at once, and a forge would let both open a thread. */
+async function takeTurn(
+  channel: Channel,
+  steward: Participant,
+  { thread, comment }: Command,
+): Promise<boolean> {
+  const { host, authority, manifest, state } = channel;
+  if (manifest.forge === "local" || authority.stopped.length > 0 || !can(steward, "contents.write"))
+    return true;
+  const path = slotPath("commands", `${thread}-${comment}`);
+  const turn = { format: 1, machine: machineOf(host), time: host.now().getTime() };
+  return state.write((view) => {
+    const taken = v.safeParse(Turn, view.current(path)?.content);
+    if (taken.success && Math.abs(turn.time - taken.output.time) < TURN_MS)
+      return { result: taken.output.machine === turn.machine };
+    const changes = new Map([[path, fileText(turn)]]);
+    return {
+      result: true,
+      write: { changes, author: steward, message: `${steward.id}: take up an ASK on #${thread}` },
+    };
+  });
+}
+
+async function mayFor(
+  channel: Channel,
+  _steward: Participant,
+  { sender, rest, comment }: Command,
+): Promise<string> {
   const [, action, use] = /^`?([^\s`]+?)`?(?: +use +#?(\d{1,12}))?[.?]? *(?:\n|$)/i.exec(rest) ?? [];
   if (!action)
     throw new Unusable("usage", "Write MAY, one ACTION:TARGET, and perhaps USE and a decision's #N.");
   const { allowed, reasons } = use
-    ? await mayUsing(channel, { participant: sender, action, thread: Number(use) })
+    ? await mayUsing(channel, {
+        participant: sender,
+        action,
+        thread: Number(use),
+        once: `comment ${comment}`,
+      })
     : may(channel.authority, sender, action);
   return screenLine(`${allowed ? "Allowed" : "Denied"}. ${reasons.map(({ text }) => text).join(" ")}`).text;
 }

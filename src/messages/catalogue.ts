@@ -9,7 +9,7 @@ import { citedBy, type JudgedMessage, judgeThread } from "./judge.ts";
 import { isPlainReport, noticeIn } from "./state.ts";
 
 /** Raise it with any change to how a thread is parsed, judged, screened, folded or filed. */
-const EDITION = 4;
+const EDITION = 5;
 /** Between signing and posting, a sender waits for its turn and the write budget. Clocks differ too. */
 export const POSTING_TIME_MS = 10 * 60_000;
 /** More than any time in milliseconds, so that adding it puts a thread behind all others. */
@@ -38,6 +38,7 @@ export const SHELVES = {
   nonce: (nonce: string) => `nonce ${nonce}`,
   /** Signed long before they were posted, as a copy would be. Earliest first; the card is that time. */
   late: "late",
+  decisionsCiting: (number: number) => `decisions citing ${number}`,
   reportsCiting: (number: number) => `citing ${number}`,
   /** The version notices that a participant has yet to acknowledge. */
   notices: (id: string) => `notices ${id}`,
@@ -101,6 +102,7 @@ function fileMessage(judged: JudgedMessage): Filing[] {
     id !== undefined && SHELVES.decision(id),
     message.type === "decision" && !standing.ended && SHELVES.openDecisions,
     ...(message.type === "report" ? [...new Set(citedBy(message))].map(SHELVES.reportsCiting) : []),
+    ...(message.type === "decision" ? [...new Set(citedBy(message))].map(SHELVES.decisionsCiting) : []),
     ...(noticeIn(message) === null ? [] : standing.waitingOn.map(SHELVES.notices)),
   ];
   const age = (isHigh(judged) ? 0 : BEHIND) + (Date.parse(thread.createdAt) || 0);

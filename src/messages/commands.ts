@@ -3,7 +3,7 @@ import { identityOf, signPost } from "../authority/proof.ts";
 import { composeComment } from "../channel/message/comment.ts";
 import { can, type Participant } from "../channel/participant.ts";
 import type { Forge, Thread } from "../forge/forge.ts";
-import { ForgeFailure, RemitError } from "../machine/errors.ts";
+import { ForgeFailure, isOutage, RemitError } from "../machine/errors.ts";
 import { screenLine } from "../text/screen.ts";
 import { judgeComments, participantOf } from "./judge.ts";
 
@@ -18,8 +18,8 @@ export interface Command {
   rest: string;
 }
 
-/** Does it under the rules that bind everyone, and returns the reply. It must be safe to repeat. */
-export type Deed = (channel: Channel, steward: Participant, command: Command) => Promise<string>;
+/** Does it under the rules that bind everyone, and returns the reply; null if another machine will. It must be safe to repeat. */
+export type Deed = (channel: Channel, steward: Participant, command: Command) => Promise<string | null>;
 
 /**
  * Carries out the commands on these threads, and replies to each once. The deed comes first, so a crash
@@ -38,14 +38,20 @@ export async function obey(
     thread ? unanswered(channel, forge, thread).filter(({ verb }) => verb in deeds) : [];
   for (const thread of threads) {
     if (!thread || due(thread).length === 0) continue;
-    await forge.exclusively(async () => {
+    const answerAll = async (): Promise<void> => {
       for (const command of due(await forge.thread(thread.number))) {
         const { thread: number, comment, sender, verb } = command;
         const reply = await deeds[verb]?.(await channel.reopen(), steward, command).catch(refusal);
+        if (!reply) continue;
         const text = composeComment(steward, null, `${answerTo(comment)} ${reply}`);
         await forge.comment(number, signPost(channel, steward, text, { thread: number }));
         done.push(`Answered ${sender.id}'s ${verb} on #${number}: ${reply}`);
       }
+    };
+    // A thread that is locked must not hold up the others.
+    await forge.exclusively(answerAll).catch((error) => {
+      if (!(error instanceof RemitError) || isOutage(error)) throw error;
+      channel.host.notice(`warning: a command on #${thread.number} has no reply. ${error.message}`);
     });
   }
   return done;

@@ -118,7 +118,10 @@ export class Messages {
     const found = await this.read(thread);
     if (found) return found;
     const kind = thread.kind === "pull" ? "a pull request" : "an issue with no type, sender or recipient";
-    throw new Unusable("not-a-message", `#${number} is ${kind}, not a message. It is at ${thread.url}.`);
+    throw new Unusable(
+      "not-a-message",
+      `#${number} is ${kind}, not a message. See remit task show ${number}.`,
+    );
   }
 
   reportsCiting(number: number): JudgedMessage[] {

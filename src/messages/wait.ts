@@ -4,6 +4,7 @@ import type { Channel } from "../authority/channel.ts";
 import { deliveryOf } from "../authority/deliveries.ts";
 import { ForgeFailure, NotYet, Refused, Unusable } from "../machine/errors.ts";
 import { HOUR } from "../text/time.ts";
+import { launchedFor } from "./ask.ts";
 import { decisionWithId, settled } from "./decisions.ts";
 
 export interface Waiting {
@@ -61,8 +62,16 @@ export async function waitForAnswer(channel: Channel, id: string, waiting: Waiti
     } catch (error) {
       const left = deadline - performance.now();
       const passing = error instanceof ForgeFailure || (error instanceof NotYet && error.code !== ASKED_BACK);
+      if (error instanceof NotYet && passing && error.details.number && launchedFor(channel.host).length > 0)
+        throw parked(error);
       if (!passing || left <= 0) throw error;
       await sleep(Math.min(every, left, HOUR));
     }
   }
+}
+
+/** An agent that was launched does not hold its place while a person sleeps. */
+function parked({ message, details }: NotYet): NotYet {
+  const advice = "Commit what you have, and stop: you will be started again once there is an answer.";
+  return new NotYet("parked", `${message} ${advice}`, details);
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Channel } from "../authority/channel.ts";
 import type { Participant } from "../channel/participant.ts";
 import type { CarrierName } from "../channel/read-pager.ts";
@@ -23,10 +24,11 @@ const EVERY_MS = { local: 400, hosted: 15_000 };
 const COURIER_MS = 250;
 /** A service that answers at once, when it should wait, is not asked in a tight loop. */
 const LISTEN_MS = 50;
+const FLUSH_MS = 15_000;
 
 export interface Reach {
   /** Where phones and Telegram reach this machine's server, if it has one. */
-  url(): string | null;
+  url?: string | undefined;
   webhook: boolean;
 }
 
@@ -55,10 +57,11 @@ export class Pager {
   private readonly bells = { couriers: [] as Bell[], watchers: [] as Bell[] };
   private readonly warn: (fault: unknown) => void;
   private readonly unlock: () => void;
+  private rounds = 0;
 
   constructor(
     private readonly host: Host,
-    reach: Reach = { url: () => null, webhook: false },
+    reach: Reach = { webhook: false },
   ) {
     const [bot, server] = [botIn(host.env), serverIn(host.env)];
     const unlock = tryLock(pagerFile(host, "lock"));
@@ -70,7 +73,7 @@ export class Pager {
       for (const bell of [...this.bells.couriers, ...this.bells.watchers]) bell.ring();
     });
     if (bot) {
-      const webhook = reach.webhook ? `${reach.url()}/telegram` : null;
+      const webhook = reach.webhook ? `${reach.url}/telegram` : null;
       this.telegram = new Telegram(bot, this.store, new Updates(bot, this.store, this.presses, webhook));
       this.carriers.set("telegram", this.telegram);
     }
@@ -79,7 +82,7 @@ export class Pager {
         server,
         this.store,
         this.presses,
-        ({ link }) => reach.url()?.concat("/page/", link) ?? null,
+        ({ link }) => reach.url?.concat("/page/", link) ?? null,
       );
       this.carriers.set("ntfy", this.ntfy);
     }
@@ -109,15 +112,27 @@ export class Pager {
         const steward = stewardOf(channel);
         const messages = await Messages.open(channel, steward);
         await round({ channel, messages, steward, store, carriers, key, weigh }, { changed, warn });
+        this.rounds++;
         backoff.succeed();
         // However many decisions are open, looking at them takes no more than half of the time.
         const usual = channel.manifest.forge === "local" ? EVERY_MS.local : EVERY_MS.hosted;
         pause = every ?? Math.max(usual, Math.min(performance.now() - started, EVERY_MS.hosted));
       } catch (error) {
         warn(error);
-        pause = Math.min(backoff.fail(), every ?? Infinity);
+        // A git that hangs has blocked the listeners too, so they get a turn before it is tried again.
+        pause = Math.max(Math.min(backoff.fail(), every ?? Infinity), (performance.now() - started) / 4);
       }
       await bell.sleep(pause, stop);
+    }
+  }
+
+  /** Gives what was written just now a little time to go out. */
+  async flush(): Promise<void> {
+    // A round that is under way may have looked already.
+    const [wanted, deadline] = [this.rounds + 2, performance.now() + FLUSH_MS];
+    while (performance.now() < deadline && (this.rounds < wanted || this.store.dueNotes().length > 0)) {
+      for (const bell of this.bells.watchers) bell.ring();
+      await sleep(LISTEN_MS);
     }
   }
 

@@ -29,8 +29,14 @@ export function pageDecision(beat: Beat, read: OpenDecision): void {
     for (const phone of phonesOf(beat, approver)) {
       const own = earlier.filter((page) => isDeepStrictEqual(page.phone, phone));
       const today = own.filter(({ made }) => now.getTime() - made < DAY);
-      if (own.some(({ ending }) => ending === null) || today.length >= PAGES_A_DAY) continue;
-      if (!urgent && isQuiet(manifest, approver, now)) continue;
+      if (own.some(({ ending }) => ending === null) || (!urgent && isQuiet(manifest, approver, now)))
+        continue;
+      if (today.length >= PAGES_A_DAY) {
+        const text = `It keeps changing, so it is not sent again today. Answer with remit decide ${thread}`;
+        const note = { id: `restless ${today.at(-1)?.id}`, title: `${manifest.name} · #${thread}`, text };
+        store.note({ ...note, phone, urgent: false, page: null }, now.getTime());
+        continue;
+      }
 
       const offer = offerFor(channel, read, phone.via, key?.publicKey ?? null);
       const changed = own.some(({ terms }) => !isDeepStrictEqual(terms.question, read.asked.question));
@@ -80,7 +86,7 @@ export async function tendPage(beat: Beat, id: string): Promise<void> {
 /** Lets askers tell a page that has not gone out from an approver who has not answered. */
 export function noteDeliveries({ channel, steward }: Beat, pages: Page[]): Promise<void> {
   const delivered = pages.flatMap(({ sent, terms: { question } }) =>
-    sent === null ? [] : [{ id: question.id, thread: question.thread, time: new Date(sent).toISOString() }],
+    sent === null ? [] : [{ ...question, time: new Date(sent).toISOString() }],
   );
   return recordDeliveries(channel, steward, delivered);
 }

@@ -1,11 +1,12 @@
 import { requireRunning } from "../authority/open.ts";
-import { ForgeFailure } from "../machine/errors.ts";
+import { isOutage } from "../machine/errors.ts";
 import { obeyAskAndMay } from "../messages/by-comment.ts";
 import { SHELVES } from "../messages/catalogue.ts";
 import type { MessageThread } from "../messages/messages.ts";
 import { type Swept, sweepOne } from "../messages/sweep.ts";
 import { type Beat, nameInStore } from "./beat.ts";
 import { sendDigests, sendReports, sendStoppage } from "./notes.ts";
+import type { Page } from "./page.ts";
 import { noteDeliveries, pageDecision, tendPage } from "./paging.ts";
 import { saveAskedBack, savePress } from "./saving.ts";
 import { isOpenDecision } from "./standing.ts";
@@ -22,7 +23,7 @@ export interface Listener {
  */
 export async function round(beat: Beat, { changed, warn }: Listener): Promise<void> {
   const { channel, messages, steward, store } = beat;
-  const live = () => store.live(nameInStore(channel));
+  const live = (): Page[] => store.live(nameInStore(channel));
   /** After the forge has failed once, the rest of that kind wait for the next round. */
   const each = async <Item>(items: Item[], chore: (item: Item) => unknown): Promise<void> => {
     for (const item of items) {
@@ -30,7 +31,7 @@ export async function round(beat: Beat, { changed, warn }: Listener): Promise<vo
         await chore(item);
       } catch (error) {
         warn(error);
-        if (error instanceof ForgeFailure) break;
+        if (isOutage(error)) break;
       }
     }
     changed();
@@ -41,7 +42,10 @@ export async function round(beat: Beat, { changed, warn }: Listener): Promise<vo
   requireRunning(channel.authority);
 
   await each(live(), (page) => saveAskedBack(beat, page));
-  await each(live(), (page) => savePress(beat, page).then(() => page.press && changed()));
+  await each(pressedFirst(live()), async (rivals) => {
+    for (const page of rivals) await savePress(beat, page);
+    changed();
+  });
   await each(
     [messages],
     async () => (await obeyAskAndMay(messages, steward)).length > 0 && messages.refresh(),
@@ -57,6 +61,19 @@ export async function round(beat: Beat, { changed, warn }: Listener): Promise<vo
   await each([open], () => sendDigests(beat, open));
   await each([live()], (pages) => noteDeliveries(beat, pages));
   await each(decisions.filter(wasPressed), ({ thread }) => close(beat, thread.number));
+}
+
+/** The pages that have been pressed, for each decision. Of two approvers, whoever pressed first answers. */
+function pressedFirst(pages: Page[]): Page[][] {
+  const byThread = new Map<number, Page[]>();
+  const pressed = pages
+    .filter(({ press }) => press)
+    .sort((a, b) => Number(a.press?.time) - Number(b.press?.time));
+  for (const page of pressed) {
+    const { thread } = page.terms.question;
+    byThread.set(thread, [...(byThread.get(thread) ?? []), page]);
+  }
+  return [...byThread.values()];
 }
 
 function wasPressed(read: MessageThread | null): read is MessageThread {

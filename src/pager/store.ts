@@ -73,7 +73,11 @@ export class Store {
   }
 
   pagesOf(channel: string, thread: number): Page[] {
-    return this.records("SELECT record FROM pages WHERE channel = ? AND thread = ?", channel, thread);
+    return this.records(
+      "SELECT record FROM pages WHERE channel = ? AND thread = ? ORDER BY rowid",
+      channel,
+      thread,
+    );
   }
 
   hasPaged(user: number): boolean {

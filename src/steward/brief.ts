@@ -3,6 +3,7 @@ import { describeStanding, type RuleFile } from "../authority/authority.ts";
 import type { Channel } from "../authority/channel.ts";
 import { filesFor, gainsFrom } from "../authority/may.ts";
 import { bodyOf } from "../channel/front-matter.ts";
+import type { LoopRole } from "../channel/loop-roles.ts";
 import { approversOf, stewardOf } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
 import { RemitError } from "../machine/errors.ts";
@@ -16,8 +17,8 @@ export const BRIEF_LIMIT = 10_000;
 const SHARES = { who: 800, grants: 3500, inbox: 2000 };
 
 /** What one participant must know now. Whatever is left out for room is named, with how to read it. */
-export async function brief(channel: Channel, participant: Participant): Promise<string> {
-  const files = filesFor(channel.authority, participant);
+export async function brief(channel: Channel, participant: Participant, role?: LoopRole): Promise<string> {
+  const files = filesFor(channel.authority, participant, role);
   const essentials = [
     `# Brief for ${participant.name} in ${channel.manifest.name}`.slice(0, 200),
     within(SHARES.who, whoLines(channel, participant), "remit doctor"),

@@ -7,11 +7,7 @@ import type { Pager, Watched } from "../pager/pager.ts";
 import { workBlockedBy } from "./blocking.ts";
 
 /** Git blocks the process while it runs, and a press that nobody fetches expires after 150 s. */
-const IMPATIENT_GIT = {
-  GIT_HTTP_LOW_SPEED_LIMIT: "1",
-  GIT_HTTP_LOW_SPEED_TIME: "20",
-  GIT_TERMINAL_PROMPT: "0",
-};
+const IMPATIENT_GIT = { REMIT_GIT_SECONDS: "30", GIT_TERMINAL_PROMPT: "0" };
 
 /**
  * A channel for a process that stays up. A mistake in the set-up is refused at once, but a forge that is down

@@ -35,6 +35,17 @@ export function timeOfDayIn(zone: string, time: Date): string {
   return clockIn(zone, time).slice(11);
 }
 
+/** When the zone's clocks next show H:MM. Null if that is no time of day. */
+export function nextTimeOfDay(zone: string, written: string, now: Date): Date | null {
+  const wanted = written.padStart(5, "0");
+  if (!/^([01]\d|2[0-3]):[0-5]\d$/.test(wanted)) return null;
+  // Every zone is a whole number of quarter hours from UTC, and a change of the clocks can skip one day's time.
+  const quarter = 15 * UNITS.m;
+  const start = now.getTime() - (now.getTime() % quarter) + (Number(wanted.slice(3)) % 15) * UNITS.m;
+  const times = Array.from({ length: 2 * 96 + 1 }, (_, step) => new Date(start + step * quarter));
+  return times.find((time) => time > now && timeOfDayIn(zone, time) === wanted) ?? null;
+}
+
 /** YYYY-MM-DD HH:MM Zone */
 export function stampIn(zone: string, time: Date): string {
   return `${clockIn(zone, time)} ${zone}`;

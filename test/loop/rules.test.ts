@@ -115,7 +115,9 @@ test("whatever grants authority or is obeyed is protected without being listed",
     "key.pem",
   ];
   expect(
-    [...guarded, "src/roles/a.ts", "infrastructure.md"].filter((path) => isProtected(channel, path)),
+    [...guarded, "src/roles/a.ts", "infrastructure.md"].filter((path) =>
+      isProtected(channel.folder, channel.manifest.loop.protected, path),
+    ),
   ).toEqual(guarded);
 });
 

@@ -76,3 +76,23 @@ test("an asker that cannot read comments gets a pressed answer as a report", asy
   const report = await eventually(async () => (await rig.inbox("scout"))[0]);
   expect((await rig.thread(report)).body).toContain('who answered "Monday"');
 });
+
+test("two machines answer one ASK with one decision; a reply that fails loses no approval and holds up nobody", async () => {
+  const hosted = await hostOnGithub();
+  const room = await converse({ hosted });
+  const [locked, other] = [await room.post("One", "Soon."), await room.post("Two", "Soon.")];
+  await room.comment(other, "**Scout:** ASK Ship?\nAction: deploy:canary");
+  await Promise.all([room, room.elsewhere()].map((machine) => machine.as("atlas")("sweep")));
+  expect(await room.inbox("dana")).toEqual([3]);
+
+  await room.succeed("dana", "decide", 3, "--option", 1, "--yes");
+  await room.comment(locked, "**Scout:** MAY deploy:canary USE #3");
+  await room.comment(other, "**Scout:** MAY notes.write");
+  const refusal = { status: 403, text: '{"message":"Unable to create comment because issue is locked."}' };
+  hosted.double.fault = ({ url }) => url.endsWith(`/${locked}/comments`) && refusal;
+  await room.sweep();
+  expect([await replies(room, locked), (await replies(room, other)).length]).toEqual([[], 2]);
+  hosted.double.fault = () => null;
+  await room.sweep();
+  expect(await replies(room, locked)).toEqual([expect.stringMatching(/^Allowed/)]);
+});

@@ -107,7 +107,7 @@ describe("words", () => {
     const page = await rig.page("day");
     const waiting = rig.as("")("wait", "day", "--every", 0.05);
     rig.telegram.type(DANA, "Why not Tuesday?", { topic: page.topic });
-    const prompt = await lastSaid(rig, /Is that your answer/);
+    const prompt = await lastSaid(rig, /^│ Why not Tuesday\?\n\nIs that your answer/);
     prompt.tokens = tokensOf(prompt);
     await rig.press(prompt, "Ask back");
     expect(await rig.press(prompt, "Send as my answer")).toMatch(/has been used/);
@@ -198,7 +198,8 @@ describe("between the page and the forge", () => {
       edit(rig, page.number, (body) => body.replace("Monday", "Monday!"));
     }
     await rig.settle();
-    expect(rig.pagesOf("day")).toHaveLength(4);
+    await lastSaid(rig, /keeps changing/);
+    expect([rig.pagesOf("day").length, (await rig.answer("day")).delivered]).toEqual([4, false]);
   });
 
   test("a press outlasts an outage and a restart, and an approval runs from the press", async () => {
@@ -215,6 +216,16 @@ describe("between the page and the forge", () => {
     rig.hosted.double.fault = () => null;
     await rig.shows(page, "Saved: Approve");
     expect((await rig.answer("ship")).answered).toBe(pressed);
+  });
+
+  test("of two approvers who press during an outage, the first answers", async () => {
+    const rig = await night({ hosted: await hostOnGithub(), cast: SECOND_APPROVER });
+    const [danas, lees] = [await rig.page("day"), await rig.pageOf("day", LEE)];
+    rig.hosted.double.fault = () => ({ status: 429, text: "{}", headers: { "retry-after": 1 } });
+    await rig.press(lees, "Monday", LEE);
+    await rig.press(danas, "Friday");
+    rig.hosted.double.fault = () => null;
+    await rig.shows(danas, "not saved. Answered by lee: Monday");
   });
 
   test("only the user whom the sealed manifest names now can press", async () => {
@@ -258,6 +269,16 @@ describe("Telegram's own ways", () => {
       /Telegram refused sendMessage/.test(rig.pager.output),
       rig.pager.output.includes(BOT_TOKEN),
     ]).toEqual([true, false]);
+  });
+
+  test("a page whose reply was lost is sent again, and either copy answers", async () => {
+    const rig = await night();
+    const faults = ["drop"];
+    rig.telegram.fault = (method) => method === "sendMessage" && faults.shift();
+    const [first, second] = [await rig.page("day"), await rig.pageOf("day", DANA, 1)];
+    await rig.press(first, "Friday");
+    await rig.shows(second, "Saved: Friday");
+    expect(first.buttons).toEqual([]);
   });
 
   test("numbering that starts again loses no press, and a lost connection shows no token", async () => {

@@ -48,10 +48,13 @@ test("the real ntfy: a token is good once, approves no action, and gives way to 
     undefined,
   ]);
   expect(JSON.stringify(page)).not.toContain(ntfy.env.NTFY_TOKEN);
+  await room.succeed("scout", "ask", "far", "Which?", "A", "B", "C", "D");
+  expect((await newest(ntfy, topic, "far", /Answer with remit decide/)).actions).toBeUndefined();
   await pager.stop();
   for (const button of [{ ...page.actions[0], body: "guess" }, page.actions[1], page.actions[0]])
     expect(await ntfy.press(button)).toBe(200);
-  await serve(room, ntfy.env);
+  const port = await freePort();
+  await serve(room, ntfy.env, "--port", port, "--url", `http://127.0.0.1:${port}`);
   expect(await room.succeed("", "wait", "day")).toMatchObject({ choice: 1, via: "ntfy", proof: "signed" });
   const saved = await newest(ntfy, topic, "day", /Saved: 月曜日/);
   expect([saved.sequence_id, saved.actions]).toEqual([page.sequence_id, undefined]);

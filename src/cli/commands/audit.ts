@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { audit } from "../../steward/audit/audit.ts";
 import type { Program } from "../commands.ts";
 import { wholeNumber } from "../numbers.ts";
@@ -8,13 +9,19 @@ export function define(program: Program, session: Session): void {
     .command("audit")
     .description("list what was done in the repository without authority")
     .option("--limit <count>", "how many to list; 0 for all", wholeNumber, 50)
-    .action(async ({ limit }) => {
+    .option("--export <folder>", "also write the signed record there, to be checked with ssh-keygen alone")
+    .action(async ({ limit, export: folder }) => {
       const channel = await session.channel();
       const all = audit(channel);
+      const exporting = folder !== undefined && (await import("../../steward/audit/export.ts"));
+      const signatures = exporting
+        ? exporting.exportRecord(channel, resolve(session.host.cwd, folder), all)
+        : undefined;
+      if (exporting) session.host.notice(`Exported ${signatures} signatures. See ${folder}/README.md.`);
       const findings = all.slice(0, limit || undefined);
       const closing = all.length > 0 ? `${findings.length} of ${all.length} shown.` : "Nothing to report.";
       session.present({
-        json: { root: channel.authority.root, findings, total: all.length },
+        json: { root: channel.authority.root, findings, total: all.length, signatures },
         text: [...findings.map(({ kind, text }) => `${kind}: ${text}`), closing],
         exit: all.length > 0 ? 1 : 0,
       });

@@ -10,7 +10,7 @@ export function define(program: Program, session: Session): void {
     .action(async (who) => {
       const channel = await session.channel();
       const participant = session.actor(channel, who);
-      const text = await brief(channel, participant);
+      const text = await brief(channel, participant, session.role);
       session.present({ json: { participant: participant.id, text }, text });
     });
 }

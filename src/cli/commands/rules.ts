@@ -16,8 +16,9 @@ export function define(program: Program, session: Session): void {
     .description("list what is in force, or print one file as it was approved")
     .argument("[path]", "an authority file")
     .option("--adoption", "also say who has acknowledged each version")
-    .action(async (written, { adoption }) => {
-      const channel = await session.channel();
+    .option("--at <time>", "what was in force then")
+    .action(async (written, { adoption, at }) => {
+      const channel = await session.channel(at);
       const { root, seal, sequence, proof, stopped } = channel.authority;
       const path = written === undefined ? undefined : authorityPath(channel, written);
       const chosen = channel.authority.files.filter((file) => path === undefined || file.path === path);

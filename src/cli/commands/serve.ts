@@ -36,9 +36,7 @@ export function define(program: Program, session: Session): void {
 
       const stop = session.terminal.interrupted();
       let server: Awaited<ReturnType<typeof listen>> | undefined;
-      const pager = isPagerSetUp(host)
-        ? new Pager(host, { url: () => url ?? server?.url ?? null, webhook })
-        : null;
+      const pager = isPagerSetUp(host) ? new Pager(host, { url, webhook }) : null;
       try {
         server = await listen({ host, channels, pager }, bound, port);
         if (!pager)

@@ -7,7 +7,7 @@ import { threadNumber, wholeNumber } from "../numbers.ts";
 import type { Session } from "../session.ts";
 
 export function define(program: Program, session: Session): void {
-  const task = program.command("task").description("file, list and admit tasks");
+  const task = program.command("task").description("file, list, read and admit tasks");
   task
     .command("add")
     .description("file a task")
@@ -48,6 +48,31 @@ export function define(program: Program, session: Session): void {
         json: { tasks, total: all.length },
         text: [...lines, `${tasks.length} of ${all.length} shown.`],
       });
+    });
+
+  task
+    .command("show")
+    .description("show a task or a pull request, with its comments and verdicts")
+    .argument("<number>", "the thread", threadNumber)
+    .action(async (number) => {
+      const [{ showWork }, { workText }] = await Promise.all([
+        import("../../loop/show.ts"),
+        import("../message-text.ts"),
+      ]);
+      const shown = await showWork(await session.channel(), number);
+      session.present({ json: shown, text: workText(shown) });
+    });
+
+  task
+    .command("note")
+    .description("comment on a task or a pull request")
+    .argument("<number>", "the thread", threadNumber)
+    .argument("<text>", "what to say, or - for standard input")
+    .action(async (number, written) => {
+      const text = written === "-" ? await session.read("-") : written;
+      const channel = await session.channel();
+      await (await import("../../loop/show.ts")).noteOn(channel, session.actor(channel), number, text);
+      session.present({ json: { number }, text: `Noted on #${number}.` });
     });
 
   task

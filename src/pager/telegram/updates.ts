@@ -4,7 +4,7 @@ import { nonce } from "../../machine/digest.ts";
 import type { Page } from "../page.ts";
 import { isFor, type Presses } from "../presses.ts";
 import type { Store } from "../store.ts";
-import { clip } from "../wording.ts";
+import { clip, quote } from "../wording.ts";
 import { type Bot, calling, POLL_SECONDS } from "./client.ts";
 
 const WANTED = ["callback_query", "message"] as const;
@@ -69,12 +69,14 @@ export class Updates {
 
   private takePress({ id, from, data = "", message }: CallbackQuery): () => Promise<unknown> {
     const { api } = this.bot;
-    const wasDraft = "text" in (this.store.follow(data)?.meaning ?? {});
+    const { page } = this.store.follow(data) ?? {};
+    // A prompt about typed words, or the first copy of a page that was sent twice. No courier knows of it.
+    const stray = page?.phone.user === from.id && message?.message_id !== page.place?.message;
     const { stored, reply } = this.presses.take(data, { via: "telegram", user: from.id });
     return () =>
       Promise.all([
         api.answerCallbackQuery(id, { text: clip(reply, TOAST), show_alert: !stored }),
-        stored && wasDraft && message && api.editMessageText(message.chat.id, message.message_id, reply),
+        stray && message && api.editMessageText(message.chat.id, message.message_id, reply),
       ]);
   }
 
@@ -104,10 +106,14 @@ export class Updates {
     if ("refusal" in draft) return say(draft.refusal);
     const { thread, asker, action } = page.terms.question;
     const caveat = action === null ? "" : " An answer in words approves nothing.";
-    return say(`Is that your answer to #${thread}, or a question for ${asker}?${caveat}`, [
-      [{ text: "Send as my answer", callback_data: draft.answer }],
-      [{ text: "Ask back", callback_data: draft.askBack }],
-    ]);
+    // It is quoted, since the approver can edit their own message, and this is what would be signed.
+    return say(
+      `${quote(text.trim())}\n\nIs that your answer to #${thread}, or a question for ${asker}?${caveat}`,
+      [
+        [{ text: "Send as my answer", callback_data: draft.answer }],
+        [{ text: "Ask back", callback_data: draft.askBack }],
+      ],
+    );
   }
 
   private pageOf({ chat, reply_to_message: replied, message_thread_id: topic }: Message): Page | null {

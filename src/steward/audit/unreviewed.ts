@@ -17,9 +17,9 @@ export function unreviewedCode(channel: Channel, head: string, since: string | n
   if (authority.stopped.length > 0 || !hasLoop(manifest)) return [];
   const view = channel.state.view();
   const merges = mergesIn(view);
-  const unlisted = { ...channel, manifest: { ...manifest, loop: { ...manifest.loop, protected: [] } } };
   const isCode = (path: string): boolean =>
-    !isProtected(unlisted, path) && !RECORDS.some((folder) => path.startsWith(inRepository(channel, folder)));
+    !isProtected(channel.folder, [], path) &&
+    !RECORDS.some((folder) => path.startsWith(inRepository(channel, folder)));
 
   const isReviewed = ({ commit: landed, parents: [base] }: Step): boolean =>
     merges.some(({ as, branch, commit }) => {

@@ -1,0 +1,82 @@
+import * as v from "valibot";
+import { isApprover, type Participant } from "../channel/participant.ts";
+import type { SlotVersion, SlotView } from "../git/slots.ts";
+import { Refused } from "../machine/errors.ts";
+import { refuseCredentials } from "../text/credentials.ts";
+import { screenLine } from "../text/screen.ts";
+import { fileText } from "./answer-file.ts";
+import { type Channel, STATE_BRANCH } from "./channel.ts";
+import { manifestWhenWritten } from "./outcome.ts";
+import { signersUnder } from "./quorum.ts";
+import { requireKeyOf, sign } from "./signing.ts";
+import { signerOf } from "./sshsig.ts";
+
+// Anyone can stop the work, and only an approver can start it again. Both are judged by the branch's history.
+
+const HALT_PATH = "halt/halt.json";
+const LIFT_PATH = "halt/lift.json";
+
+const Halt = v.pipe(v.string(), v.parseJson(), v.object({ by: v.string(), reason: v.string() }));
+const Lift = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.object({ halt: v.string(), signature: v.nullable(v.string()) }),
+);
+
+/** Who halted the channel and why, or null if it is not halted. */
+export function haltIn(channel: Channel, view: SlotView = channel.state.view()): string | null {
+  const halt = standingHalt(channel, view);
+  if (!halt) return null;
+  const read = v.safeParse(Halt, halt.content);
+  const { by, reason } = read.success ? read.output : { by: "someone", reason: "" };
+  return screenLine(`${by} has halted the channel${reason ? `: ${reason}` : ""}`.slice(0, 300)).text;
+}
+
+/** False if it was halted already. */
+export async function halt(channel: Channel, by: Participant, reason: string): Promise<boolean> {
+  await refuseCredentials(reason);
+  const file = fileText({ format: 1, by: by.id, reason, time: channel.host.now().toISOString() });
+  const write = { changes: new Map([[HALT_PATH, file]]), author: by, message: `${by.id}: halt` };
+  return channel.state.write((view) =>
+    standingHalt(channel, view) ? { result: false } : { result: true, write },
+  );
+}
+
+/** False if it was not halted. The signature names one halt, so it cannot be played again for a later one. */
+export async function lift(channel: Channel, approver: Participant): Promise<boolean> {
+  if (!isApprover(approver)) throw new Refused("not-approver", "Only an approver lifts a halt.");
+  const { host, authority } = channel;
+  const commit = standingHalt(channel, channel.state.view())?.commit;
+  if (commit === undefined) return false;
+  if (authority.root !== null) requireKeyOf(host, approver);
+  const signature =
+    authority.root === null ? null : sign(host, "remit-halt", statementOf(authority.root, commit));
+  const changes = new Map([[LIFT_PATH, fileText({ format: 1, halt: commit, by: approver.id, signature })]]);
+  await channel.state.write(() => ({
+    result: null,
+    write: { changes, author: approver, message: `${approver.id}: lift the halt` },
+  }));
+  const again = haltIn(channel);
+  if (again) throw new Refused("halted", `Meanwhile, ${again}.`);
+  return true;
+}
+
+function standingHalt(channel: Channel, view: SlotView): SlotVersion | null {
+  const newest = view.versions(HALT_PATH).findLast(({ content }) => content !== null);
+  if (!newest) return null;
+  const { root } = channel.authority;
+  const lifted = view.versions(LIFT_PATH).some(({ content, position }) => {
+    const read = v.safeParse(Lift, content);
+    if (!read.success || read.output.halt !== newest.commit) return false;
+    const manifest = root === null ? null : manifestWhenWritten(channel, STATE_BRANCH, view, position);
+    // One that was lifted before there was any seal stays lifted.
+    if (root === null || !manifest) return true;
+    const key = signerOf(read.output.signature ?? "", "remit-halt", statementOf(root, newest.commit));
+    return signersUnder(manifest, [key ?? ""]).length > 0;
+  });
+  return lifted ? null : newest;
+}
+
+function statementOf(root: string, halt: string): string {
+  return JSON.stringify({ format: 1, root, halt });
+}

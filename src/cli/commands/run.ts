@@ -1,0 +1,104 @@
+import { InvalidArgumentError } from "@commander-js/extra-typings";
+import { openChannel } from "../../authority/open.ts";
+import { stewardOf } from "../../channel/manifest.ts";
+import { Unusable } from "../../machine/errors.ts";
+import { isPagerSetUp, Pager } from "../../pager/pager.ts";
+import { run } from "../../steward/run/run.ts";
+import { summaryText } from "../../steward/run/summary.ts";
+import { runPager, watchChannel } from "../../steward/watching.ts";
+import { HOUR, nextTimeOfDay, parseDuration, timeOf } from "../../text/time.ts";
+import type { Program } from "../commands.ts";
+import { liveView } from "../live-view.ts";
+import { interval, wholeNumber } from "../numbers.ts";
+import type { Session } from "../session.ts";
+
+const WEEK = 7 * 24 * HOUR;
+
+export function define(program: Program, session: Session): void {
+  program
+    .command("run")
+    .description(
+      "keep the team working: repeat the cycle, start the agents that are due, and page if a pager is set up",
+    )
+    .option(
+      "--launch <[id=]command...>",
+      "claude, codex, gemini or a command, for one agent or all (default: the manifest's)",
+    )
+    .option("--parallel <count>", "how many agents run at once here", wholeNumber, 2)
+    .option("--timeout <duration>", "how long one run may take (default: 1h)", duration)
+    .option("--runs-a-day <count>", "for all machines together", wholeNumber, 100)
+    .option("--usd-a-day <dollars>", "for all machines together (default: no limit)", dollars)
+    .option("--usd-a-run <dollars>", "what a run may cost, and counts for if it does not say", dollars, 5)
+    .option("--until <when>", "07:00, 8h, an ISO time, or idle (default: until it is stopped)")
+    .option("--pause <duration>", "how long a usage limit pauses a program (default: 30m)", duration)
+    .option("--lease <duration>", "how long a claim outlasts this machine (default: 30m)", duration)
+    .option("--env <name...>", "more variables to pass to the agents")
+    .option("--retry", "forget earlier failures")
+    .option("--every <seconds>", "how often to look (default: 15, or 1 on the local forge)", interval)
+    .action(async ({ launch = [], env = [], usdADay = null, retry, until, every, ...given }) => {
+      const view = liveView(session.terminal);
+      const host = { ...session.host, notice: view.notice };
+      const channel = await openChannel(host, session.directory);
+      const steward = session.as ? session.actor(channel) : stewardOf(channel.manifest);
+      if (usdADay !== null && usdADay < given.usdARun)
+        throw new Unusable(
+          "usage",
+          `--usd-a-day leaves no room for one run of ${given.usdARun} dollars. Lower --usd-a-run.`,
+        );
+      const options = {
+        ...{ timeout: HOUR, pause: HOUR / 2, lease: HOUR / 2, ...given, env, usdADay, every },
+        launch: new Map(launch.map(commandIn)),
+        until: until === undefined ? null : endOf(until, channel.manifest.timezone, host.now()),
+        countFrom: retry ? host.now().toISOString() : "",
+      };
+
+      const stop = session.terminal.interrupted();
+      const watched =
+        isPagerSetUp(host) && (await watchChannel(host, session.directory, { as: session.as, every }));
+      const [pager, over] = [watched && new Pager(host), new AbortController()];
+      const paging = watched && pager && runPager(pager, [watched], over.signal);
+      if (pager)
+        host.notice("warning: the pager runs under the agents' account, where they could find its key.");
+      try {
+        const summary = await run(channel, steward, options, view, stop);
+        session.present({
+          json: summary,
+          text: summaryText(summary),
+          exit: summary.alarms.length > 0 ? 1 : 0,
+        });
+        if (pager) await pager.flush();
+      } finally {
+        over.abort();
+        await paging;
+        if (pager) pager.close();
+      }
+    });
+}
+
+function commandIn(written: string): [string, string] {
+  const [, id = "", command = written] = /^([\w-]+)=(.*)$/s.exec(written) ?? [];
+  if (command.trim() === "") throw new Unusable("usage", "--launch needs a command.");
+  return [id, command];
+}
+
+function endOf(written: string, zone: string, now: Date): Date | "idle" {
+  if (written === "idle") return written;
+  const isLength = /^[\d.]+ ?[a-z]$/i.test(written);
+  const end = isLength
+    ? new Date(now.getTime() + parseDuration(written))
+    : (timeOf(written) ?? nextTimeOfDay(zone, written, now));
+  if (end && end > now) return end;
+  throw new Unusable("usage", "--until is a time to come, such as 07:00, 8h or 2030-01-31T07:00Z; or idle.");
+}
+
+function duration(written: string): number {
+  const length = parseDuration(written);
+  if (length > 0 && length <= WEEK) return length;
+  throw new InvalidArgumentError("Give more than no time, and a week at most.");
+}
+
+function dollars(written: string): number {
+  if (/^\$?\d*\.?\d+$/.test(written) && Number(written.replace("$", "")) > 0)
+    return Number(written.replace("$", ""));
+  throw new InvalidArgumentError("Give an amount such as 20 or 2.50.");
+}

@@ -1,0 +1,106 @@
+import type { Proof } from "../authority/authority.ts";
+import type { Channel } from "../authority/channel.ts";
+import { identityOf } from "../authority/proof.ts";
+import { composeComment } from "../channel/message/comment.ts";
+import { looksLikeMessage } from "../channel/message/parse.ts";
+import { can, type Participant } from "../channel/participant.ts";
+import type { Forge, Thread } from "../forge/forge.ts";
+import { Refused, Unusable } from "../machine/errors.ts";
+import { cut } from "../messages/card.ts";
+import { judgeComments } from "../messages/judge.ts";
+import { signed } from "../messages/send.ts";
+import { refuseCredentials } from "../text/credentials.ts";
+import { screen, screenLine } from "../text/screen.ts";
+import { HOUR } from "../text/time.ts";
+import { describeVerdict, verdictsOn } from "./verdicts.ts";
+
+/** A task or a pull request. All its text is screened. */
+export interface ShownWork {
+  number: number;
+  kind: "task" | "pull";
+  title: string;
+  state: "open" | "closed";
+  /** The forge's account. */
+  author: string;
+  labels: string[];
+  branch: string | null;
+  body: string;
+  /** `hidden-text`, if any was made visible. */
+  flags: string[];
+  comments: { from: string | null; proof: Proof; text: string; quarantined: boolean }[];
+  verdicts: { verdict: string; findings: string[] }[];
+}
+
+export async function showWork(channel: Channel, number: number): Promise<ShownWork> {
+  const forge = await channel.forge();
+  const thread = await requireWork(forge, number);
+  const flags = new Set<string>();
+  const shown = (written: string, how = screen): string => {
+    const { text, hidden } = how(cut(written));
+    if (hidden.length > 0) flags.add("hidden-text");
+    return text;
+  };
+  const { title, state, author, labels, body, pull } = thread;
+  return {
+    ...{ number, kind: pull ? "pull" : "task", title: shown(title, screenLine), state, author },
+    labels: labels.map((label) => shown(label, screenLine)),
+    branch: pull ? shown(pull.head, screenLine) : null,
+    body: shown(body),
+    comments: judgeComments(identityOf(channel, forge), thread).map(
+      ({ from, proof, keyword, text, quarantine }) => ({
+        ...{
+          from,
+          proof,
+          text: shown(keyword ? `${keyword}. ${text}` : text),
+          quarantined: quarantine !== null,
+        },
+      }),
+    ),
+    verdicts: (pull ? verdictsOn(channel, channel.state.view(), pull.head) : []).map((verdict) => ({
+      verdict: describeVerdict(verdict),
+      findings: verdict.findings.map(({ kind, text, evidence }) =>
+        shown(`${kind}: ${text}${evidence && `\nEvidence: ${evidence}`}`),
+      ),
+    })),
+    flags: [...flags],
+  };
+}
+
+/** Comments on a task or a pull request, under the hourly limit that messages have. */
+export async function noteOn(
+  channel: Channel,
+  speaker: Participant,
+  number: number,
+  text: string,
+): Promise<void> {
+  const { manifest, host } = channel;
+  if (text.trim() === "") throw new Unusable("empty", "The note is empty.");
+  if (!can(speaker, "issues.comment"))
+    throw new Refused("cannot", `${speaker.name} cannot comment. Send a report.`);
+  await refuseCredentials(text);
+  const forge = await channel.forge(speaker);
+  await forge.exclusively(async () => {
+    const own = judgeComments(identityOf(channel, forge), await requireWork(forge, number)).filter(
+      ({ from, quarantine, createdAt }) =>
+        from === speaker.id && quarantine === null && host.now().getTime() - Date.parse(createdAt) < HOUR,
+    );
+    // A call that is repeated after a failure of the forge says it once.
+    if (own.at(-1)?.text === text.trim()) return;
+    if (own.length >= manifest.commentsPerHour)
+      throw new Refused(
+        "comment-limit",
+        `${speaker.name} has reached the limit of ${manifest.commentsPerHour} comments an hour on #${number}.`,
+      );
+    await forge.comment(
+      number,
+      signed(channel, speaker, composeComment(speaker, null, text), { thread: number }),
+    );
+  });
+}
+
+async function requireWork(forge: Forge, number: number): Promise<Thread> {
+  const thread = await forge.thread(number);
+  if (!thread) throw new Unusable("no-such-thread", `There is no thread #${number}. See remit task list.`);
+  if (thread.kind === "pull" || !looksLikeMessage(thread)) return thread;
+  throw new Unusable("not-a-task", `#${number} is a message. Use remit show ${number}, or remit reply.`);
+}

@@ -1,0 +1,110 @@
+import * as v from "valibot";
+import { openDesk } from "../loop/board.ts";
+import { claim, release, renew } from "../loop/claim.ts";
+import { janitor } from "../loop/janitor.ts";
+import { merge } from "../loop/merge.ts";
+import { review } from "../loop/review.ts";
+import { KINDS, parseFindings } from "../loop/rubric.ts";
+import { submit } from "../loop/submit.ts";
+import { listTasks } from "../loop/task-rules.ts";
+import { addTask } from "../loop/tasks.ts";
+import { next } from "../steward/next.ts";
+import { sweep } from "../steward/sweep.ts";
+import { screenLine } from "../text/screen.ts";
+import { LISTED } from "./message-tools.ts";
+import { Count, Text, type Tool, tool } from "./tool.ts";
+
+const Flag = v.optional(v.boolean());
+const Finding = v.object({ kind: v.picklist(KINDS), text: v.string(), evidence: Text, fixable: Flag });
+const Priority = v.pipe(Count, v.minValue(0), v.maxValue(9));
+const CLAIMS = { action: "loop.claim", operation: ["contents.write"] } satisfies Tool["needs"];
+
+export const LOOP_TOOLS: Tool[] = [
+  tool("next", "What is due for you, and what waits.", { reads: true, loop: true }, {}, async (seat) => {
+    const { actions, waiting } = await next(seat.channel);
+    const own = actions.filter(
+      ({ who, role }) => who.includes(seat.participant.id) && role === (seat.role ?? role),
+    );
+    const totals = { actions: own.length, waiting: waiting.length };
+    return { actions: own.slice(0, LISTED), waiting: waiting.slice(0, LISTED), totals };
+  }),
+  tool(
+    "tasks",
+    "The open tasks, in order.",
+    { reads: true, loop: true },
+    { ready: Flag },
+    async ({ channel }, { ready }) => {
+      const all = listTasks((await openDesk(channel, await channel.forge())).board).filter(
+        (it) => !ready || it.ready,
+      );
+      return {
+        tasks: all.slice(0, 50).map((it) => ({ ...it, title: screenLine(it.title).text })),
+        total: all.length,
+      };
+    },
+  ),
+  tool(
+    "add_task",
+    "File a task.",
+    { action: "task.add", operation: ["issues.create"] },
+    {
+      title: v.string(),
+      body: Text,
+      doneWhen: Text,
+      prio: v.optional(Priority),
+      blockedBy: v.optional(v.array(Count)),
+    },
+    (seat, draft) => addTask(seat.channel, seat, draft),
+  ),
+  tool(
+    "claim",
+    "Take a task or pull request; by default the first that is free.",
+    CLAIMS,
+    { number: v.optional(Count) },
+    (seat, { number }) => claim(seat.channel, seat, { number }),
+  ),
+  tool("renew", "Extend your lease.", CLAIMS, { number: Count }, (seat, { number }) =>
+    renew(seat.channel, seat, number),
+  ),
+  tool("release", "Give up your lease.", CLAIMS, { number: Count }, (seat, { number }) =>
+    release(seat.channel, seat, number),
+  ),
+  tool(
+    "submit",
+    "Hand over what you have committed to your claim's branch.",
+    { action: "loop.submit", operation: ["contents.write", "pulls.create"] },
+    { number: Count, body: Text },
+    (seat, { number, body }) => submit(seat.channel, seat, number, body),
+  ),
+  tool(
+    "review",
+    "Record your findings on a pull request, at the commit that you read. `pass` lets minor ones through.",
+    { action: "loop.review", operation: ["contents.write"] },
+    {
+      number: Count,
+      commit: v.pipe(v.string(), v.minLength(7)),
+      findings: v.array(Finding),
+      pass: Flag,
+      test: Flag,
+    },
+    (seat, { number, findings, pass = false, ...rest }) =>
+      review(seat.channel, seat, number, {
+        ...rest,
+        pass,
+        findings: parseFindings(JSON.stringify(findings), "findings"),
+      }),
+  ),
+  tool(
+    "merge",
+    "Merge a pull request if it passes the gate.",
+    { action: "loop.merge", operation: ["contents.write"] },
+    { number: Count, dryRun: Flag },
+    (seat, { number, dryRun = false }) => merge(seat.channel, seat, number, dryRun),
+  ),
+  tool("janitor", "Free dead claims and mend labels.", { action: "loop.janitor" }, {}, async (seat) => ({
+    done: await janitor(seat.channel, seat),
+  })),
+  tool("sweep", "Do the steward's chores.", { steward: true }, {}, (seat) =>
+    sweep(seat.channel, seat.participant),
+  ),
+];

@@ -1,0 +1,127 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { answerStatement, fileText, parseAnswer } from "../../authority/answer-file.ts";
+import { outcomeOf } from "../../authority/answers.ts";
+import { readChain } from "../../authority/approval.ts";
+import { sealingKeysOf } from "../../authority/approver.ts";
+import { ANSWERS_BRANCH, type Channel, STATE_BRANCH } from "../../authority/channel.ts";
+import type { Link } from "../../authority/links.ts";
+import { requireRunning } from "../../authority/open.ts";
+import { sequenceWhenWritten } from "../../authority/outcome.ts";
+import { objectName, sealName } from "../../authority/seal.ts";
+import { type Namespace, signerOf } from "../../authority/sshsig.ts";
+import { MANIFEST } from "../../channel/manifest.ts";
+import { renderMarkdown } from "../../channel/render.ts";
+import { recordsIn } from "../../loop/slot-file.ts";
+import { VerdictFile, verdictStatement } from "../../loop/verdicts.ts";
+import { sha256 } from "../../machine/digest.ts";
+import { Unusable } from "../../machine/errors.ts";
+import { writeWhole } from "../../machine/files.ts";
+import readme from "./export-readme.md?raw";
+import type { Finding } from "./finding.ts";
+import script from "./verify.sh?raw";
+
+/** The folders of `remit-state` that say who did what, in the words of whoever wrote there. */
+const RECORDS = ["uses", "checks", "claims", "verdicts", "merges", "launches", "halt"];
+/** No participant's id can have a dot. */
+const PAGER = "the.pager";
+
+interface Signed {
+  path: string;
+  bytes: string | Buffer;
+  namespace: Namespace;
+  signatures: string[];
+  /** The seal whose manifest says whose keys count for it. */
+  under: Link | undefined;
+}
+
+/** Writes every signed statement beside its signatures, for an auditor who has no Remit. Returns how many. */
+export function exportRecord(channel: Channel, directory: string, findings: Finding[]): number {
+  requireRunning(channel.authority);
+  const { root, sequence, manifest } = channel.authority;
+  if (root === null)
+    throw new Unusable("unsealed", "This channel has no seal, so there is nothing to verify.");
+  if (existsSync(directory) && readdirSync(directory).length > 0)
+    throw new Unusable("not-empty", `${directory} is not empty. Name a new folder.`);
+  const { links, objects } = readChain(channel);
+  const files = new Map<string, string | Buffer>();
+  const [rows, signers] = [[] as string[], new Set<string>()];
+  for (const { path, bytes, namespace, signatures, under } of [
+    ...seals(links),
+    ...answers(channel, links),
+    ...verdicts(channel, root, links),
+  ]) {
+    const good = signatures.flatMap((signature) => {
+      const key = signerOf(signature, namespace, bytes) ?? "";
+      const owner = under?.manifest.participants.find((each) => sealingKeysOf(each).includes(key))?.id;
+      const signer = owner ?? (under?.manifest.pager.keys.includes(key) ? PAGER : null);
+      return signer ? [{ signature, signer, key }] : [];
+    });
+    for (const { signature, signer, key } of good) {
+      files.set(path, bytes).set(`${path}.${signer}.sig`, signature);
+      signers.add(`${signer} ${key}\n`);
+      rows.push(
+        `${[path, signer, namespace, under?.statement.files[MANIFEST], key.split(" ")[1]].join("\t")}\n`,
+      );
+    }
+  }
+  for (const digest of links.flatMap(({ statement }) => Object.values(statement.files)))
+    files.set(objectName(digest), objects.get(digest) ?? "");
+  const view = channel.state.view();
+  for (const folder of RECORDS) files.set(`unsigned/${folder}.json`, fileText(view.everUnder(folder)));
+  files
+    .set("unsigned/findings.json", fileText(findings))
+    .set("allowed_signers", [...signers].join(""))
+    .set("signatures.tsv", rows.join(""))
+    .set("verify.sh", script)
+    .set("README.md", renderMarkdown(readme, { name: manifest.name, root, sequence }));
+  for (const [path, content] of files) writeWhole(join(directory, path), content);
+  return rows.length;
+}
+
+function seals(links: Link[]): Signed[] {
+  return links.map((link) => {
+    const [statement, ...signatures] = link.candidate.files;
+    return {
+      path: `seals/${sealName(link.statement.sequence, link.hash)}.json`,
+      ...{ bytes: statement.bytes, namespace: "remit-seal", under: link.previous ?? link },
+      signatures: signatures.map(({ bytes }) => bytes.toString()),
+    };
+  });
+}
+
+function answers(channel: Channel, links: Link[]): Signed[] {
+  const view = channel.answers.view();
+  return view.everUnder("answers").flatMap(({ content, position }) => {
+    const file = parseAnswer(content);
+    const outcome = file && outcomeOf(channel, file.id);
+    const bytes = file && answerStatement(file);
+    if (outcome?.kind !== "answered" || answerStatement(outcome.answer) !== bytes || !file) return [];
+    const under = links[sequenceWhenWritten(channel, ANSWERS_BRANCH, view, position) - 1];
+    const signatures = file.signatures.filter((each) => outcome.answer.signatures.includes(each));
+    return [
+      {
+        path: `answers/${file.thread}-${sha256(bytes).slice(0, 8)}.json`,
+        bytes,
+        namespace: "remit-answer",
+        signatures,
+        under,
+      },
+    ];
+  });
+}
+
+function verdicts(channel: Channel, root: string, links: Link[]): Signed[] {
+  const view = channel.state.view();
+  return view.everUnder("verdicts").flatMap((version) =>
+    recordsIn(VerdictFile, [version]).map((file) => ({
+      path: `verdicts/${Math.trunc(file.pull)}-${version.position}.json`,
+      ...{
+        bytes: verdictStatement(root, file),
+        namespace: "remit-verdict",
+        signatures: [file.signature ?? ""],
+      },
+      under: links[sequenceWhenWritten(channel, STATE_BRANCH, view, version.position) - 1],
+    })),
+  );
+}

@@ -1,0 +1,102 @@
+import { readChain } from "../../authority/approval.ts";
+import { Check } from "../../authority/checks.ts";
+import { SEALS, sealName } from "../../authority/seal.ts";
+import { LOOP_ROLES } from "../../channel/loop-roles.ts";
+import { differencesBetween } from "../../git/history.ts";
+import { mergesIn } from "../../loop/merge.ts";
+import { recordsIn } from "../../loop/slot-file.ts";
+import { quoted } from "../../text/screen.ts";
+import type { Chronicle, Deed } from "./deeds.ts";
+import { threadDeeds } from "./thread-deeds.ts";
+
+export async function commitDeeds(chronicle: Chronicle, commit: string): Promise<Deed[]> {
+  const { channel } = chronicle;
+  const checks = checksAt(chronicle, commit);
+  if (channel.state.view().positionOf(commit) !== null && checks.length > 0) return checks;
+
+  const { time, name, subject } = chronicle.describe(commit);
+  const seals = sealsIn(chronicle, commit);
+  const pull = pullOf(chronicle, commit);
+  const landed = channel.repository.isAncestor(
+    commit,
+    channel.branches.head(channel.defaultBranch) ?? commit,
+  );
+  const allowedBy = [
+    ...seals.map(({ who, did }) => `${who} ${did}. That covers those files alone.`),
+    ...(pull === null ? [] : [`It came in by pull request #${pull}.`]),
+  ];
+  const nothing = landed
+    ? "Nothing on record: no seal and no merge by the gate holds it."
+    : `It is not on ${channel.defaultBranch}.`;
+  const made: Deed = {
+    ...{
+      ...chronicle.at(time),
+      who: name,
+      proof: "claimed",
+      did: `committed ${commit.slice(0, 12)}, ${quoted(subject)}`,
+    },
+    allowedBy: allowedBy.length > 0 ? allowedBy : [nothing],
+  };
+  return [made, ...seals, ...checks, ...(pull === null ? [] : await threadDeeds(chronicle, pull))];
+}
+
+/** The oldest merge whose reviewed head holds the commit, while the branch that it went into did not. */
+function pullOf({ channel }: Chronicle, commit: string): number | null {
+  const { repository } = channel;
+  const merges = mergesIn(channel.state.view());
+  const exact = merges.find((merge) => merge.as === commit || merge.commit === commit);
+  const holding = (): Set<string> =>
+    new Set(repository.git(["rev-list", "--ancestry-path", "--all", `^${commit}`]).split("\n"));
+  const later = exact ? new Set() : holding();
+  const found = exact ?? merges.find((merge) => later.has(merge.commit));
+  const wasThere =
+    found && !exact && repository.isAncestor(commit, repository.resolve(`${found.as}^`) ?? commit);
+  return found && !wasThere ? found.pull : null;
+}
+
+function sealsIn({ channel }: Chronicle, commit: string): Deed[] {
+  const { repository } = channel;
+  const added = differencesBetween(repository, repository.resolve(`${commit}^`), commit).filter(
+    ({ before }) => !before,
+  );
+  return readChain(channel).links.flatMap(({ hash, statement, signers, previous }) => {
+    const { sequence, time, files } = statement;
+    if (!added.some(({ path }) => path === `${SEALS}/${sealName(sequence, hash)}.json`)) return [];
+    const changed = Object.keys(files).filter((path) => previous?.statement.files[path] !== files[path]);
+    const did = `signed seal ${sequence}, which approves ${changed.join(", ") || "no new text"}`;
+    const allowedBy = [
+      previous
+        ? `The manifest of seal ${sequence - 1} lists their keys.`
+        : "It is the root, which is trusted.",
+    ];
+    return [{ time, seal: sequence, who: signers.join(", "), did, proof: "signed" as const, allowedBy }];
+  });
+}
+
+/** The answer in a record is only its writer's word, so `may` is asked again. */
+function checksAt(chronicle: Chronicle, commit: string): Deed[] {
+  return chronicle.channel.state
+    .view()
+    .everUnder("checks")
+    .flatMap((version) =>
+      recordsIn(Check, [version])
+        .filter((check) => check.commit === commit || version.commit === commit)
+        .map(({ by, role, action, allowed, time }) => {
+          const { seal } = chronicle.ofSlot(version);
+          const allowedBy = chronicle.grounds(
+            seal,
+            by,
+            action,
+            LOOP_ROLES.find((it) => it === role),
+          );
+          return {
+            time,
+            seal,
+            who: by,
+            proof: "claimed",
+            did: `asked about ${action}, and recorded a ${allowed ? "yes" : "no"}`,
+            allowedBy,
+          };
+        }),
+    );
+}

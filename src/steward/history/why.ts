@@ -1,0 +1,57 @@
+import type { Authority } from "../../authority/authority.ts";
+import type { Channel } from "../../authority/channel.ts";
+import { Unusable } from "../../machine/errors.ts";
+import { Messages } from "../../messages/messages.ts";
+import { quoted, screenLine } from "../../text/screen.ts";
+import { commitDeeds } from "./commit-deeds.ts";
+import { Chronicle, type Deed } from "./deeds.ts";
+import { threadDeeds } from "./thread-deeds.ts";
+
+export interface Rules {
+  seal: number;
+  hash: string;
+  time: string;
+  signers: string[];
+  files: { path: string; version: number; digest: string }[];
+}
+
+export interface Account {
+  subject: string;
+  /** Oldest first. */
+  deeds: Deed[];
+  /** What each seal that a deed names had in force. */
+  rules: Rules[];
+}
+
+/** Who did a thing, who allowed it, and under which text. A short number is a thread; all else, a commit. */
+export async function why(channel: Channel, written: string): Promise<Account> {
+  const chronicle = new Chronicle(await Messages.open(channel));
+  const number = /^#?(\d{1,6})$|^#(\d{1,12})$/.exec(written)?.slice(1).join("");
+  const commit = number ? null : channel.repository.resolve(written);
+  if (!number && !commit)
+    throw new Unusable(
+      "no-such-commit",
+      `${quoted(written)} is neither a thread's number nor a commit that is here.`,
+    );
+  const found = commit ? await commitDeeds(chronicle, commit) : await threadDeeds(chronicle, Number(number));
+  const line = (text: string): string => screenLine(text.slice(0, 2000)).text;
+  const deeds = found
+    .map((deed) => ({
+      ...deed,
+      who: line(deed.who),
+      did: line(deed.did),
+      allowedBy: deed.allowedBy.map(line),
+    }))
+    .sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
+  const sequences = [...new Set(deeds.map(({ seal }) => seal))].sort((a, b) => a - b);
+  const rules = sequences.flatMap((sequence) => chronicle.past(sequence) ?? []).map(rulesOf);
+  return { subject: commit ?? `#${number}`, deeds, rules };
+}
+
+function rulesOf({ sequence, seals, files }: Authority): Rules {
+  const { hash = "", time = "", signers = [] } = seals.at(-1) ?? {};
+  const inForce = files
+    .filter((file) => file.inForce)
+    .map(({ path, version, digest }) => ({ path, version, digest }));
+  return { seal: sequence, hash, time, signers, files: inForce };
+}

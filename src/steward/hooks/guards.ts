@@ -1,0 +1,108 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { matches } from "../../channel/grant.ts";
+import type { HooksTable } from "../../channel/read-hooks.ts";
+import { isProtected } from "../../loop/paths.ts";
+import { gitActions } from "./git-calls.ts";
+import { type Invocation, invocationsIn, isLike } from "./shell-calls.ts";
+
+/** What Claude Code says of a call that it is about to make. */
+export interface ToolCall {
+  tool: string;
+  command: string | undefined;
+  file: string | undefined;
+  cwd: string;
+}
+
+export interface Guarded {
+  action: string;
+  /** Everyday work, which needs no allow. A deny still stops it. */
+  unlessDenied?: boolean;
+}
+
+/** All that mapping a call depends on. But for `branchAt`, it is plain data. */
+export interface Setting {
+  hooks: HooksTable;
+  defaultBranch: string;
+  /** The top of the work tree, and the channel's folder in it. */
+  root: string;
+  folder: string;
+  protectedGlobs: string[];
+  branchAt(directory: string): string | null;
+}
+
+const EDITORS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
+const MERGES = ["gh pr merge", "tea pr merge", "tea pulls merge"];
+const PUBLISHING = {
+  npm: ["npm publish", "pnpm publish", "yarn publish", "bun publish"],
+  pypi: ["twine upload", "uv publish", "poetry publish"],
+  crates: ["cargo publish"],
+  rubygems: ["gem push"],
+  container: ["docker push", "podman push", "docker buildx --push"],
+  release: ["gh release create", "gh release upload"],
+};
+
+/** The actions that a call stands for. None, if it is not guarded. */
+export function actionsOf(call: ToolCall, setting: Setting): Guarded[] {
+  const { presets, commands, tools } = setting.hooks;
+  const invocations = call.tool === "Bash" ? invocationsIn(call.command ?? "", call.cwd) : [];
+  const files = [
+    ...(EDITORS.includes(call.tool) && call.file ? [resolve(call.cwd, call.file)] : []),
+    ...invocations.flatMap((each) => changedBy(each).map((file) => resolve(each.cwd, file))),
+  ];
+  const merges = /^mcp__.*merge_pull_request$/.test(call.tool) || invocations.some(isMerge);
+  const actions = [
+    ...tools.filter(([name]) => matches(name, call.tool)).map(([, action]) => action),
+    ...commands.filter(([words]) => invocations.some((it) => isLike(it, words))).map(([, action]) => action),
+    ...(presets.includes("merge") && merges ? ["pull.merge"] : []),
+    ...(presets.includes("publish") ? invocations.flatMap(published) : []),
+    ...(presets.includes("protected") ? files.flatMap((file) => protectedEdit(setting, file)) : []),
+  ];
+  const all = [...gitActions(invocations, setting), ...actions.map((action) => ({ action }))];
+  return [...new Map(all.map((each) => [each.action, each])).values()];
+}
+
+function isMerge(invocation: Invocation): boolean {
+  const byApi =
+    isLike(invocation, "gh api") && invocation.args.some((arg) => /\/merges?$|mergePullRequest/.test(arg));
+  return byApi || MERGES.some((words) => isLike(invocation, words));
+}
+
+function published(invocation: Invocation): string[] {
+  if (invocation.args.includes("--dry-run")) return [];
+  return Object.entries(PUBLISHING)
+    .filter(([, ways]) => ways.some((words) => isLike(invocation, words)))
+    .map(([where]) => `publish:${where}`);
+}
+
+/** What the common commands change. Any program could write any file, so this is no more than a guard rail. */
+function changedBy({ program, args, writes }: Invocation): string[] {
+  const operands = args.filter((arg) => !arg.startsWith("-"));
+  const inPlace =
+    ["sed", "perl"].includes(program) && args.some((arg) => /^(-[a-zE]*i|--in-place)/.test(arg));
+  if (["rm", "mv", "tee", "truncate"].includes(program)) return [...writes, ...operands];
+  if (inPlace || (program === "git" && ["rm", "mv"].includes(operands[0] ?? "")))
+    return [...writes, ...operands.slice(1)];
+  return ["cp", "ln", "install"].includes(program) ? [...writes, ...operands.slice(-1)] : writes;
+}
+
+function protectedEdit({ root, folder, protectedGlobs }: Setting, file: string): string[] {
+  // A link can lead to a protected file, or be one.
+  const paths = [join(realPath(dirname(file)), basename(file)), realPath(file)].map((it) =>
+    relative(root, it),
+  );
+  const path = paths
+    .map((each) => each.replaceAll("\\", "/").replace(/^\.claude\/worktrees\/[^/]+\//, ""))
+    .find(
+      (each) =>
+        !/^\.\.(\/|$)/.test(each) && [each, `${each}/`].some((it) => isProtected(folder, protectedGlobs, it)),
+    );
+  return path === undefined
+    ? []
+    : [`protected.edit:${path.replace(/[\s,*]/g, (it) => `%${it.charCodeAt(0).toString(16)}`)}`];
+}
+
+function realPath(path: string): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+}

@@ -1,0 +1,53 @@
+import { basename, resolve } from "node:path";
+import { commandsIn, type SimpleCommand } from "../../text/shell.ts";
+
+/** A program that a line of shell would run, and where. */
+export interface Invocation {
+  program: string;
+  args: string[];
+  writes: string[];
+  cwd: string;
+}
+
+const KEYWORDS = /^(\w+=.*|[{}!]|if|then|else|elif|do|while|until)$/s;
+const WRAPPERS = ["sudo", "env", "command", "exec", "time", "nohup", "nice", "timeout", "xargs", "npx"];
+const SHELLS = ["sh", "bash", "zsh", "dash"];
+const DEEPEST = 5;
+
+/** Looks through `sudo`, `bash -c` and the like, and follows `cd`. It does not read scripts or aliases. */
+export function invocationsIn(line: string, start: string, depth = 0): Invocation[] {
+  let cwd = start;
+  return commandsIn(line).flatMap((command): Invocation[] => {
+    const [path = "", ...args] = unwrapped(command);
+    const program = basename(path);
+    const invocation = { program, args, writes: command.writes, cwd };
+    if (program === "cd" || program === "pushd") cwd = resolve(cwd, args.at(-1) ?? ".");
+    const flag = SHELLS.includes(program) ? args.findIndex((arg) => /^-\w*c\w*$/.test(arg)) : -1;
+    const inner = program === "eval" ? args.join(" ") : flag === -1 ? undefined : args[flag + 1];
+    if (inner === undefined) return [invocation];
+    if (depth === DEEPEST) throw new RangeError("The command is nested too deeply to be read.");
+    return [invocation, ...invocationsIn(inner, cwd, depth + 1)];
+  });
+}
+
+/** Whether it is the program that the pattern names, with the pattern's other words among its own, in order. */
+export function isLike({ program, args }: Invocation, pattern: string): boolean {
+  const [name, ...words] = pattern.split(/\s+/);
+  let from = 0;
+  const follows = (word: string): boolean => {
+    from = args.indexOf(word, from) + 1;
+    return from > 0;
+  };
+  return program === name && words.every(follows);
+}
+
+function unwrapped({ words }: SimpleCommand): string[] {
+  let wrapped = false;
+  const start = words.findIndex((word, index) => {
+    const isOption = wrapped && (/^(-|\d)/.test(word) || /^-[ugnI]$/.test(words[index - 1] ?? ""));
+    const isWrapper = WRAPPERS.includes(basename(word));
+    wrapped ||= isWrapper;
+    return !isOption && !isWrapper && !KEYWORDS.test(word);
+  });
+  return start === -1 ? [] : words.slice(start);
+}

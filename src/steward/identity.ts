@@ -1,0 +1,75 @@
+import { resolve } from "node:path";
+import type { Channel } from "../authority/channel.ts";
+import { openChannel } from "../authority/open.ts";
+import { fingerprintAtHand } from "../authority/signing.ts";
+import { fingerprint } from "../authority/sshsig.ts";
+import type { Participant } from "../channel/participant.ts";
+import { Refused } from "../machine/errors.ts";
+import { type Environment, homeOf } from "../machine/host.ts";
+
+/** What finds programs, the network and the forge. Whatever is not named here stays behind. */
+const ORDINARY =
+  /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|TMPDIR|LANG|LC_\w+|XDG_(CONFIG|CACHE|DATA|STATE)_HOME|(HTTPS?|NO)_PROXY|(https?|no)_proxy|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|GIT_CONFIG_NOSYSTEM|GITHUB_API_URL|GITEA_URL|REMIT_(HOME|ROOT|WRITE_BUDGET))$/;
+const TOKENS = ["GITHUB_TOKEN", "GH_TOKEN", "GITEA_TOKEN"];
+
+/** No flag passes these on. */
+export const NEVER_PASSED =
+  /^(SSH_\w+|GPG_AGENT_INFO|REMIT_(KEY|TOKEN)\w*|TELEGRAM_\w+|NTFY_\w+|CONTROL_SECRET|GITHUB_APP_\w+)$/;
+
+/**
+ * The environment in which something acts as an agent: its own key and token, from `REMIT_KEY_ID` and
+ * `REMIT_TOKEN_ID`, and nobody else's. `operator` is whose key and token the process itself has.
+ */
+export function environmentOf(
+  { host, manifest }: Channel,
+  agent: Participant,
+  operator: Participant,
+): Environment {
+  const { env } = host;
+  const suffix = agent.id.toUpperCase().replaceAll("-", "_");
+  const isOperator = agent.id === operator.id;
+  const own = Object.fromEntries(Object.entries(env).filter(([name]) => ORDINARY.test(name)));
+  const refuse = (why: string): Refused =>
+    new Refused("no-identity", `Nothing here can act as ${agent.id}: ${why}.`);
+  if (agent.kind !== "agent") throw refuse("it is a person");
+
+  const token = env[`REMIT_TOKEN_${suffix}`];
+  if (token && manifest.forge !== "local")
+    own[manifest.forge === "gitea" ? "GITEA_TOKEN" : "GITHUB_TOKEN"] = token;
+  else if (manifest.forge !== "local") {
+    if (manifest.identity === "distinct" && !isOperator)
+      throw refuse(`set REMIT_TOKEN_${suffix} to its own token`);
+    for (const name of TOKENS) if (env[name]) own[name] = env[name];
+  }
+  if (agent.keys.length > 0) {
+    const file = env[`REMIT_KEY_${suffix}`] ?? (isOperator ? env.REMIT_KEY : undefined);
+    const held = fingerprintAtHand({ ...host, env: { ...env, REMIT_KEY: file } });
+    if (!file || !agent.keys.some((key) => fingerprint(key) === held))
+      throw refuse(`set REMIT_KEY_${suffix} to its own key`);
+    own.REMIT_KEY = resolve(host.cwd, file);
+  }
+  const email = `${agent.id}@remit.invalid`;
+  const author = {
+    GIT_AUTHOR_NAME: agent.name,
+    GIT_AUTHOR_EMAIL: email,
+    GIT_COMMITTER_NAME: agent.name,
+    GIT_COMMITTER_EMAIL: email,
+  };
+  return { ...own, ...author, REMIT_HOME: homeOf(host), REMIT_AS: agent.id };
+}
+
+/** Opens the channel as each agent, and keeps what it has opened. */
+export class Identities {
+  private readonly opened = new Map<string, Channel>();
+
+  constructor(private readonly operator: Participant) {}
+
+  async channelAs(channel: Channel, agent: Participant): Promise<Channel> {
+    const env = environmentOf(channel, agent, this.operator);
+    const key = JSON.stringify(env);
+    const fresh = await (this.opened.get(key)?.reopen() ??
+      openChannel({ ...channel.host, env }, channel.directory));
+    this.opened.set(key, fresh);
+    return fresh;
+  }
+}

@@ -1,0 +1,95 @@
+import type { Channel } from "../../authority/channel.ts";
+import { findParticipant, requireParticipant } from "../../channel/manifest.ts";
+import type { Participant } from "../../channel/participant.ts";
+import { Unusable } from "../../machine/errors.ts";
+import type { Environment } from "../../machine/host.ts";
+import { environmentOf, NEVER_PASSED } from "../identity.ts";
+import { type Program, programOf } from "./programs.ts";
+import type { Trigger } from "./triggers.ts";
+
+/** An agent that fails at whatever it is given is broken, and would use up every task's attempts. */
+export const FAILURES_IN_A_ROW = 5;
+
+export interface Casting {
+  /** A preset or a command by participant, from the command line. `""` stands for every agent. */
+  launch: Map<string, string>;
+  /** More variables to pass on. */
+  env: string[];
+  /** How long a usage limit pauses a program, in milliseconds. */
+  pause: number;
+}
+
+/** The agents that this machine can start, and which of them are fit to. */
+export class Crew {
+  private readonly failures = new Map<string, number>();
+  private readonly pausedUntil = new Map<string, number>();
+
+  /** Whatever is wrong with the set-up is refused now, and not in the middle of the night. */
+  constructor(
+    channel: Channel,
+    operator: Participant,
+    private readonly casting: Casting,
+  ) {
+    const secret = casting.env.find((name) => NEVER_PASSED.test(name));
+    if (secret) throw new Unusable("usage", `${secret} is never passed to an agent.`);
+    for (const id of casting.launch.keys())
+      if (id !== "") environmentOf(channel, requireParticipant(channel.manifest, id), operator);
+    const agents = channel.manifest.participants.filter((each) => this.programOf(channel, each));
+    for (const agent of agents) environmentOf(channel, agent, operator);
+    if (agents.length === 0)
+      channel.host.notice(
+        "No agent has a launch command, from --launch or a sealed manifest, so only the cycle runs.",
+      );
+  }
+
+  /** In a channel with no seal, any writer could choose what runs on this machine. */
+  programOf({ authority, repository, manifest }: Channel, { id, kind, launch }: Participant): Program | null {
+    const named = [...this.casting.launch].find(([who]) => findParticipant(manifest, who)?.id === id)?.[1];
+    const written = named ?? this.casting.launch.get("") ?? (authority.root === null ? null : launch);
+    return written && kind === "agent" ? programOf(written, repository.root) : null;
+  }
+
+  extraFor({ host }: Channel, { passes }: Program): Environment {
+    const passed = (name: string): boolean => this.casting.env.includes(name) || passes?.test(name) === true;
+    return Object.fromEntries(Object.entries(host.env).filter(([name]) => passed(name)));
+  }
+
+  /** The least busy of those who could take it. Whoever parked it comes first, since an approval is theirs. */
+  choose(
+    channel: Channel,
+    { who, decisions }: Trigger,
+    busy: string[],
+  ): { agent: Participant; program: Program } | "paused" | null {
+    const able = who.flatMap((id) => {
+      const agent = findParticipant(channel.manifest, id);
+      const program = agent && this.programOf(channel, agent);
+      return agent && program && !this.isBroken(id) ? [{ agent, program }] : [];
+    });
+    const askers = able.filter(({ agent }) => agent.id === decisions.at(-1)?.asker);
+    const load = ({ id }: Participant): number => busy.filter((each) => each === id).length;
+    const [first] = (askers.length > 0 ? askers : able)
+      .filter(
+        ({ program }) => channel.host.now().getTime() >= (this.pausedUntil.get(program.words.join(" ")) ?? 0),
+      )
+      .sort((a, b) => load(a.agent) - load(b.agent));
+    return first ?? (able.length > 0 ? "paused" : null);
+  }
+
+  /** All who share the program share its account, and so its limit. Returns until when. */
+  pause({ words }: Program, now: Date): Date {
+    const until = now.getTime() + this.casting.pause;
+    this.pausedUntil.set(words.join(" "), until);
+    return new Date(until);
+  }
+
+  /** Returns whether this is the failure that stops the agent. */
+  count(id: string, failed: boolean): boolean {
+    if (this.isBroken(id)) return false;
+    this.failures.set(id, failed ? (this.failures.get(id) ?? 0) + 1 : 0);
+    return this.isBroken(id);
+  }
+
+  private isBroken(id: string): boolean {
+    return (this.failures.get(id) ?? 0) >= FAILURES_IN_A_ROW;
+  }
+}

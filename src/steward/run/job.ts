@@ -1,0 +1,165 @@
+import { join } from "node:path";
+import type { Channel } from "../../authority/channel.ts";
+import { LOOP_ROLES } from "../../channel/loop-roles.ts";
+import type { Participant } from "../../channel/participant.ts";
+import { renderMarkdown } from "../../channel/render.ts";
+import { claim, release, renew } from "../../loop/claim.ts";
+import { isRunOf, type Lease, leasesIn } from "../../loop/leases.ts";
+import type { Runner } from "../../loop/runner.ts";
+import { ForgeFailure, messageOf, NotYet, Refused } from "../../machine/errors.ts";
+import { readTail, writeWhole } from "../../machine/files.ts";
+import type { Environment } from "../../machine/host.ts";
+import { Bell } from "../../machine/patience.ts";
+import { brief } from "../brief.ts";
+import { textFor } from "../next.ts";
+import type { Ending, Launch } from "./launches.ts";
+import { FILES, type Processes } from "./processes.ts";
+import { type Program, readEnding } from "./programs.ts";
+import template from "./prompt.md?raw";
+import type { Trigger } from "./triggers.ts";
+import { Workplace } from "./workplace.ts";
+
+const TAIL_BYTES = 256 * 1024;
+
+export interface Job {
+  launch: Launch;
+  trigger: Trigger;
+  agent: Participant;
+  program: Program;
+  /** What the program gets beside the agent's identity. */
+  extra: Environment;
+  /** In milliseconds. The lease is renewed three times within its length. */
+  timeout: number;
+  lease: number;
+  usd: number;
+}
+
+export interface Ended {
+  as: Ending;
+  /** Undefined if the program did not say. */
+  usd: number | undefined;
+  how: string;
+}
+
+/** Claims the work, and runs the agent on it. `channel` is open as that agent. */
+export async function work(
+  channel: Channel,
+  job: Job,
+  processes: Processes,
+  stop: AbortSignal,
+): Promise<Ended> {
+  const { launch, trigger, agent, program } = job;
+  const runner = runnerOf(launch, agent);
+  const place = new Workplace(channel, launch.run);
+  const prompt = join(place.folder, FILES.prompt);
+  let lease: Lease | null = null;
+  try {
+    if (runner.role && trigger.number !== null)
+      lease = await claim(channel, runner, { number: trigger.number, ttl: job.lease });
+    // A reviewer's own tools would obey the settings and hooks of the branch that it is to judge.
+    await place.open(lease?.role === "reviewer" ? null : (lease?.branch ?? null));
+    writeWhole(prompt, await promptOf(channel, job, runner, lease));
+  } catch (error) {
+    const passing = error instanceof NotYet || error instanceof ForgeFailure;
+    return { as: passing ? "interrupted" : "failed", usd: 0, how: `was not started. ${messageOf(error)}` };
+  }
+
+  if (stop.aborted) return { as: "interrupted", usd: 0, how: `was not started: ${stop.reason}` };
+  const ending = new AbortController();
+  const end = (as: Ending, how: string): void => ending.abort({ as, how });
+  const interrupt = (): void => end("interrupted", `was stopped: ${stop.reason}`);
+  const timer = setTimeout(() => end("failed", "ran out of time"), job.timeout);
+  stop.addEventListener("abort", interrupt);
+  const exited = new AbortController();
+  const renewing =
+    lease?.pull === null ? keepLease(channel, runner, lease, job.lease, exited.signal, end) : null;
+
+  const words = program.words.map((word) =>
+    word.replaceAll("{prompt}", prompt).replaceAll("{usd}", `${job.usd}`),
+  );
+  const own = {
+    REMIT_ROLE: runner.role,
+    REMIT_RUN: launch.run,
+    REMIT_THREAD: trigger.number?.toString(),
+    REMIT_PROMPT: prompt,
+  };
+  const env = { ...job.extra, ...channel.host.env, ...own };
+  const exit = await processes.run(words, { cwd: place.tree, env }, place.folder, ending.signal);
+  clearTimeout(timer);
+  stop.removeEventListener("abort", interrupt);
+  exited.abort();
+  await renewing;
+  const [out = "", err = ""] = [FILES.out, FILES.err].map((name) =>
+    readTail(join(place.folder, name), TAIL_BYTES),
+  );
+  const read = readEnding(exit.status, out, err);
+  return { ...read, how: read.as === "limited" ? "met a usage limit" : exit.how, ...ending.signal.reason };
+}
+
+/** Releases what the run still holds. Safe to repeat, also after a restart. */
+export async function giveBack(
+  open: () => Promise<Channel>,
+  launch: Launch,
+  agent: Participant,
+): Promise<void> {
+  const runner = runnerOf(launch, agent);
+  try {
+    const channel = await open();
+    for (const lease of leasesIn(channel.state.view()).values())
+      if (isRunOf(lease, runner) && lease.pull === null) await release(channel, runner, lease.number);
+  } catch (error) {
+    // Its role or its key has been taken away, or the lease has gone. It runs out by itself.
+    if (!(error instanceof Refused)) throw error;
+  }
+}
+
+function runnerOf({ run, role }: Launch, participant: Participant): Runner {
+  return { participant, run, role: LOOP_ROLES.find((known) => known === role) };
+}
+
+async function keepLease(
+  channel: Channel,
+  runner: Runner,
+  { number, generation }: Lease,
+  length: number,
+  exited: AbortSignal,
+  end: (as: Ending, how: string) => void,
+): Promise<void> {
+  const bell = new Bell();
+  for (await bell.sleep(length / 3, exited); !exited.aborted; await bell.sleep(length / 3, exited)) {
+    try {
+      const now = await channel.reopen();
+      const held = leasesIn(now.state.view()).get(number);
+      if (held && held.generation !== generation) return end("interrupted", "lost its lease to another");
+      // It has submitted, reviewed or released, and is only finishing its sentence.
+      if (!held || held.pull !== null) return;
+      await renew(now, runner, number, length);
+    } catch (error) {
+      if (error instanceof Refused) return end("interrupted", `lost its lease. ${error.message}`);
+      channel.host.notice(`warning: the lease on #${number} was not renewed. ${messageOf(error)}`);
+    }
+  }
+}
+
+/** No text of a thread is in it, but for the titles in the brief's inbox. */
+async function promptOf(
+  channel: Channel,
+  { trigger, agent }: Job,
+  { role }: Runner,
+  lease: Lease | null,
+): Promise<string> {
+  const reviews = lease?.role === "reviewer";
+  return renderMarkdown(template, {
+    ...{
+      id: agent.id,
+      role: trigger.role,
+      number: trigger.number,
+      why: trigger.why,
+      decisions: trigger.decisions,
+    },
+    ...{ branch: !reviews && lease?.branch, commit: reviews && lease.commit },
+    base: channel.branches.head(channel.defaultBranch),
+    text: (await textFor(channel, trigger.role)).trim(),
+    brief: await brief(channel, agent, role),
+  });
+}

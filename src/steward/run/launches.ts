@@ -1,0 +1,133 @@
+import * as v from "valibot";
+import type { Channel } from "../../authority/channel.ts";
+import { haltIn } from "../../authority/halt.ts";
+import type { Participant } from "../../channel/participant.ts";
+import { type SlotView, type SlotWrite, slotPath } from "../../git/slots.ts";
+import { recordsIn, slotWrite, Time } from "../../loop/slot-file.ts";
+import { dateIn } from "../../text/time.ts";
+
+export const ATTEMPTS = 3;
+/** Two agents can hand one thread back and forth for ever, with a new trigger each time. */
+export const LAUNCHES_A_THREAD = 12;
+const RETRY_MS = 30_000;
+
+/** `interrupted` and `limited` are no fault of the agent's, and do not count as attempts. */
+const ENDINGS = ["exited", "failed", "interrupted", "limited"] as const;
+export type Ending = (typeof ENDINGS)[number];
+
+/** One run of one agent. It is written when it starts and when it ends, under its trigger and under its day. */
+export const Launch = v.object({
+  format: v.literal(1),
+  run: v.pipe(v.string(), v.regex(/^[\w-]+$/)),
+  /** The role, the thread, and the state of the work. */
+  trigger: v.string(),
+  participant: v.string(),
+  role: v.string(),
+  number: v.nullable(v.number()),
+  started: Time,
+  /** If it has not ended by then, its machine is taken to be gone. */
+  expires: Time,
+  ended: v.nullable(v.object({ as: v.picklist(ENDINGS), time: Time })),
+  /** What it cost in dollars; until that is known, the most that it may. */
+  usd: v.pipe(v.number(), v.minValue(0)),
+});
+export type Launch = v.InferOutput<typeof Launch>;
+
+export interface Budget {
+  runsADay: number;
+  /** Null for no limit. */
+  usdADay: number | null;
+  usdARun: number;
+  /** Attempts from before this time do not count. */
+  countFrom: string;
+}
+
+export type Bar = "running" | "done" | "resting" | "failing" | "runaway" | "runs" | "money";
+
+const triggerPath = (trigger: string): string => slotPath("triggers", trigger);
+
+function dayPath({ manifest }: Channel, time: string): string {
+  return `launches/${dateIn(manifest.timezone, new Date(time))}.json`;
+}
+
+/** Each run as it stands. Its first ending counts, so nobody can write its cost down afterwards. */
+function launchesAt(view: SlotView, path: string): Launch[] {
+  const runs = new Map<string, Launch>();
+  for (const launch of recordsIn(Launch, view.versions(path)))
+    if (!runs.get(launch.run)?.ended) runs.set(launch.run, launch);
+  return [...runs.values()];
+}
+
+export function launchesToday(channel: Channel, view: SlotView = channel.state.view()): Launch[] {
+  return launchesAt(view, dayPath(channel, channel.host.now().toISOString()));
+}
+
+export function attemptsAt(view: SlotView, trigger: string): Launch[] {
+  return launchesAt(view, triggerPath(trigger));
+}
+
+/** Why a trigger that is due does not fire now, or null if it does. */
+export function barTo(
+  { role, number }: Pick<Launch, "role" | "number">,
+  { attempts, today }: { attempts: Launch[]; today: Launch[] },
+  budget: Budget,
+  now: Date,
+): Bar | null {
+  if (attempts.some(({ ended, expires }) => !ended && now.toISOString() < expires)) return "running";
+  // Reading a message or planning need leave no trace. Other work that is still due was not done.
+  const leavesNoTrace = role === "recipient" || role === "planner";
+  if (leavesNoTrace && attempts.some(({ ended }) => ended?.as === "exited")) return "done";
+  const counts = ({ started, ended }: Launch): boolean =>
+    started >= budget.countFrom && ended?.as !== "interrupted" && ended?.as !== "limited";
+  const failed = attempts.filter(counts);
+  if (failed.length >= ATTEMPTS) return "failing";
+  if (
+    today.filter((each) => number !== null && each.number === number && counts(each)).length >=
+    LAUNCHES_A_THREAD
+  )
+    return "runaway";
+  if (today.length >= budget.runsADay) return "runs";
+  const spent = today.reduce((sum, { usd }) => sum + usd, 0);
+  if (budget.usdADay !== null && spent + budget.usdARun > budget.usdADay + 1e-9) return "money";
+  // The first retry is at once, since a process that was killed says nothing about the work.
+  const last = Date.parse(failed.at(-1)?.ended?.time ?? "");
+  return now.getTime() - last < (failed.length - 1) * RETRY_MS ? "resting" : null;
+}
+
+/** Fills the trigger's slot, unless another machine, a halt or the day's budget has got there first. */
+export function recordStart(
+  channel: Channel,
+  author: Participant,
+  launch: Launch,
+  seen: number,
+  budget: Budget,
+): Promise<boolean> {
+  return channel.state.write((view) => {
+    const attempts = attemptsAt(view, launch.trigger);
+    const barred = barTo(
+      launch,
+      { attempts, today: launchesToday(channel, view) },
+      budget,
+      channel.host.now(),
+    );
+    // An attempt that we had not seen may have done the work since we looked.
+    if (barred || attempts.length !== seen || haltIn(channel, view)) return { result: false };
+    return { result: true, write: written(channel, author, `launch ${launch.run}`, launch) };
+  });
+}
+
+export function recordEnd(channel: Channel, author: Participant, launch: Launch): Promise<null> {
+  return channel.state.write((view) => {
+    const open = attemptsAt(view, launch.trigger).some(({ run, ended }) => run === launch.run && !ended);
+    return { result: null, ...(open && { write: written(channel, author, `end ${launch.run}`, launch) }) };
+  });
+}
+
+function written(channel: Channel, author: Participant, deed: string, launch: Launch): SlotWrite {
+  return slotWrite(
+    author,
+    deed,
+    [triggerPath(launch.trigger), launch],
+    [dayPath(channel, launch.started), launch],
+  );
+}

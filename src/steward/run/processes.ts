@@ -1,0 +1,85 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { closeSync, openSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../../machine/errors.ts";
+import type { Environment } from "../../machine/host.ts";
+
+const GRACE_MS = 5000;
+
+/** Reads `+pid` and `-pid`, and once its input ends, kills the groups that are left. */
+const REAPER = `
+  const groups = new Set();
+  require("node:readline").createInterface({ input: process.stdin })
+    .on("line", (line) => groups[line[0] === "+" ? "add" : "delete"](Number(line.slice(1))))
+    .on("close", () => groups.forEach((pid) => { try { process.kill(-pid, "SIGKILL"); } catch {} }));`;
+
+export const FILES = { prompt: "prompt.md", out: "stdout.log", err: "stderr.log" };
+
+export interface Exit {
+  /** Null if a signal ended it, or it never started. */
+  status: number | null;
+  how: string;
+}
+
+/** Starts agents, each as a process group. None outlives this process, even if that is killed outright. */
+export class Processes {
+  private reaper: ChildProcess | undefined;
+
+  /** No shell is involved. Standard input, output and error are the files of `folder`. */
+  async run(
+    [file = "", ...args]: string[],
+    place: { cwd: string; env: Environment },
+    folder: string,
+    stop: AbortSignal,
+  ): Promise<Exit> {
+    const reaper = this.startReaper();
+    const stdio = [
+      openSync(join(folder, FILES.prompt), "r"),
+      ...[FILES.out, FILES.err].map((name) => openSync(join(folder, name), "w")),
+    ];
+    const child = spawn(file, args, { ...place, stdio, detached: true });
+    stdio.forEach((descriptor) => void closeSync(descriptor));
+    const { pid } = child;
+    if (pid) reaper.stdin?.write(`+${pid}\n`);
+    let timer: NodeJS.Timeout | undefined;
+    const end = (): void => {
+      signal(pid, "SIGTERM");
+      timer = setTimeout(() => signal(pid, "SIGKILL"), GRACE_MS);
+    };
+    stop.addEventListener("abort", end);
+    const exit = await new Promise<Exit>((resolve) => {
+      child.on("error", (error) => resolve({ status: null, how: `did not start (${messageOf(error)})` }));
+      child.on("exit", (status, name) =>
+        resolve({ status, how: name ? `was ended by ${name}` : `exited ${status}` }),
+      );
+    });
+    stop.removeEventListener("abort", end);
+    clearTimeout(timer);
+    signal(pid, "SIGKILL");
+    if (pid) reaper.stdin?.write(`-${pid}\n`);
+    return exit;
+  }
+
+  close(): void {
+    this.reaper?.stdin?.end();
+  }
+
+  private startReaper(): ChildProcess {
+    if (this.reaper) return this.reaper;
+    this.reaper = spawn(process.execPath, ["-e", REAPER], {
+      env: {},
+      stdio: ["pipe", "ignore", "ignore"],
+      detached: true,
+    });
+    this.reaper.stdin?.on("error", () => {});
+    return this.reaper;
+  }
+}
+
+function signal(group: number | undefined, name: NodeJS.Signals): void {
+  try {
+    if (group) process.kill(-group, name);
+  } catch {
+    // The group is empty already.
+  }
+}

@@ -1,0 +1,58 @@
+import { threadList } from "../../loop/turn.ts";
+import type { Foreman } from "./foreman.ts";
+import type { Ending } from "./launches.ts";
+
+export interface Summary {
+  /** Why it ended. */
+  ended: string;
+  runs: {
+    run: string;
+    participant: string;
+    role: string;
+    number: number | null;
+    ending: Ending | undefined;
+    usd: number;
+  }[];
+  /** A run that reports no cost counts as the most that it may, if money is limited. */
+  usd: number;
+  merged: number[];
+  /** What stopped, and needs a person. */
+  alarms: string[];
+}
+
+const WORDS: Record<Ending, string> = {
+  exited: "finished",
+  failed: "failed",
+  interrupted: "stopped",
+  limited: "met a usage limit",
+};
+
+export function summarise({ finished, alarms }: Foreman, chores: string[], ended: string): Summary {
+  const runs = finished.map(({ run, participant, role, number, ended, usd }) => ({
+    run,
+    participant,
+    role,
+    number,
+    ending: ended?.as,
+    usd,
+  }));
+  return {
+    ...{ ended, runs, usd: Number(runs.reduce((sum, { usd }) => sum + usd, 0).toFixed(4)) },
+    merged: chores.flatMap((line) => /^Merged #(\d+)/.exec(line)?.[1] ?? []).map(Number),
+    alarms: [...alarms.values()].map(({ title }) => title),
+  };
+}
+
+export function summaryText({ ended, runs, usd, merged, alarms }: Summary): string[] {
+  const counts = Object.entries(WORDS).flatMap(([as, word]) => {
+    const { length } = runs.filter(({ ending }) => ending === as);
+    return length > 0 ? [`${length} ${word}`] : [];
+  });
+  return [
+    `It ended because ${ended}.`,
+    `Runs: ${counts.join(", ") || "none"}.${usd > 0 ? ` They count for $${usd.toFixed(2)}.` : ""}`,
+    `Merged: ${merged.length > 0 ? `${merged.length} (${threadList(merged)})` : "nothing"}.`,
+    ...alarms.slice(0, 20).map((title) => `Needs you: ${title}.`),
+    "remit next says what is left.",
+  ];
+}

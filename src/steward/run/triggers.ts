@@ -1,0 +1,63 @@
+import { findParticipant } from "../../channel/manifest.ts";
+import { historyOf } from "../../loop/leases.ts";
+import { mergesIn } from "../../loop/merge.ts";
+import { CHORES } from "../../loop/plan.ts";
+import type { Action } from "../../loop/turn.ts";
+import { SHELVES } from "../../messages/catalogue.ts";
+import type { MessageThread } from "../../messages/messages.ts";
+import type { Outlook } from "../next.ts";
+
+/** Work that needs an agent. Its key changes when there is something new to act on, and not otherwise. */
+export interface Trigger extends Action {
+  key: string;
+  /** The decisions that it was parked for, which have ended. */
+  decisions: { number: number; asker: string }[];
+}
+
+/** Null if no agent is to be woken for it. */
+export async function triggerOf(outlook: Outlook, action: Action): Promise<Trigger | null> {
+  const { role, number } = action;
+  const state = CHORES.includes(role) ? null : await stateOf(outlook, action);
+  if (state === null) return null;
+  const decisions: Trigger["decisions"] = [];
+  for (const citing of number === null
+    ? []
+    : outlook.messages.shelf(SHELVES.decisionsCiting(number)).numbers) {
+    const read = await outlook.messages.get(citing);
+    if (read?.asked?.outcome) decisions.push({ number: citing, asker: read.asked.question.asker });
+  }
+  return {
+    ...action,
+    decisions,
+    key: [role, number, state, decisions.at(-1)?.number].filter(Boolean).join("-"),
+  };
+}
+
+async function stateOf(
+  { messages, board, pulls }: Outlook,
+  { role, number }: Action,
+): Promise<string | null> {
+  const view = messages.channel.state.view();
+  // With tasks still open there is no need for more, and a planner that found nothing waits for a merge.
+  if (number === null) return board.tasks.length === 0 ? `after${mergesIn(view).length}` : null;
+  if (role === "recipient") {
+    const read = await messages.get(number);
+    return read && !read.standing.ended && read.quarantine === null ? lastNews(read) : null;
+  }
+  const pull = pulls.find((each) => each.number === number);
+  if (pull) return pull.commit.slice(0, 12);
+  return `pull${historyOf(view, number).findLast((lease) => lease.pull !== null)?.pull ?? 0}`;
+}
+
+/** An acknowledgement is no news, and nor is what the agents who are to be woken have said themselves. */
+function lastNews({ remarks, standing, asked, manifest }: MessageThread): string {
+  const isOwn = (from: string | null): boolean =>
+    !asked &&
+    standing.waitingOn.includes(from ?? "") &&
+    findParticipant(manifest, from ?? "")?.kind === "agent";
+  const news = remarks.findLast(
+    ({ from, keyword, quarantine }) =>
+      from !== null && quarantine === null && keyword !== "ACK" && !isOwn(from),
+  );
+  return `comment${news?.id ?? 0}`;
+}

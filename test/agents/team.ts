@@ -1,0 +1,39 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { workshop } from "../loop/workshop.ts";
+import { keepRunning } from "../pager/night.ts";
+import { BIN } from "../rig/cli.ts";
+import { scratch } from "../rig/scratch.ts";
+
+const AGENT = join(import.meta.dirname, "scripted-agent.cjs");
+
+export function isAlive(pid) {
+  // A process that has ended and is not yet collected still takes a signal.
+  const stat = `/proc/${pid}/stat`;
+  return existsSync(stat) && !/\) Z /.test(readFileSync(stat, "utf8"));
+}
+
+/** A workshop whose agents are scripts, and a log of every start. */
+export async function team(options = {}) {
+  const desk = scratch();
+  const command = [process.execPath, AGENT, BIN, desk].map((word) => `'${word}'`).join(" ");
+  const shop = await workshop(typeof options === "function" ? options(command) : options);
+  const log = join(desk, "log");
+  const flags = ["run", "--every", "0.1", "--launch", command];
+  return Object.assign(shop, {
+    command,
+    flags,
+    task: (script, ...more) => shop.add(`Job ${script}`, "--body", script, ...more),
+    starts: () =>
+      existsSync(log)
+        ? readFileSync(log, "utf8")
+            .trim()
+            .split("\n")
+            .map((line) => JSON.parse(line))
+        : [],
+    runOut: (...more) => shop.as("")(...flags, "--until", "idle", ...more),
+    keepRunning: (...more) => keepRunning(shop, "", {}, ...flags, ...more),
+    reports: async () =>
+      (await shop.succeed("dana", "inbox")).messages.map(({ title }) => title.replace("[report] ", "")),
+  });
+}
