@@ -21,6 +21,8 @@ export default defineConfig({
   dts: false,
   logLevel: "warn",
   checks: { legacyCjs: false, pluginTimings: false },
+  // Its other build loads its parts by a `require` that a bundler cannot follow.
+  alias: { "jsonc-parser": resolve("node_modules/jsonc-parser/lib/esm/main.js") },
   deps: { onlyBundle: false },
   plugins: [rawText, license({ thirdParty: { output: "dist/THIRD-PARTY-LICENSES.txt" } })],
 });

@@ -10,9 +10,10 @@ import { parseFindings } from "./rubric.ts";
 import type { Runner } from "./runner.ts";
 
 /** Answers each `CLAIM`, `RELEASE` and `REVIEW` on an open task or pull request. Returns a line for each. */
-export function obeyComments({ channel, threads, catalogue }: Desk, steward: Participant): Promise<string[]> {
+export function obeyComments(desk: Desk, steward: Participant): Promise<string[]> {
+  const { threads, catalogue } = desk;
   const commanded = threads.shelf(catalogue, SHELVES.commanded).numbers.map((number) => threads.get(number));
-  return obey(channel, steward, commanded, { CLAIM: claimFor, RELEASE: releaseFor, REVIEW: reviewFor });
+  return obey(desk, steward, commanded, { CLAIM: claimFor, RELEASE: releaseFor, REVIEW: reviewFor });
 }
 
 /** Such an agent names no run, so its participant's unnamed run holds the lease. */

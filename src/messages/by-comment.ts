@@ -21,7 +21,7 @@ const ACTION = /^\**Action:\** *`?([^`]*)`?$/i;
 /** Answers each `ASK` and `MAY` on an open thread. Returns a line for each. */
 export function obeyAskAndMay(messages: Messages, steward: Participant): Promise<string[]> {
   const threads = messages.shelf(SHELVES.commanded).numbers.map((number) => messages.thread(number));
-  return obey(messages.channel, steward, threads, { ASK: askFor, MAY: mayFor });
+  return obey(messages, steward, threads, { ASK: askFor, MAY: mayFor });
 }
 
 async function askFor(channel: Channel, steward: Participant, command: Command): Promise<string | null> {

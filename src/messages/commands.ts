@@ -26,14 +26,13 @@ export type Deed = (channel: Channel, steward: Participant, command: Command) =>
  * before the reply loses nothing.
  */
 export async function obey(
-  channel: Channel,
+  { channel, forge }: { channel: Channel; forge: Forge },
   steward: Participant,
   threads: (Thread | null)[],
   deeds: Record<string, Deed>,
 ): Promise<string[]> {
   const done: string[] = [];
   if (!can(steward, "issues.comment")) return done;
-  const forge = await channel.forge(steward);
   const due = (thread: Thread | null): Command[] =>
     thread ? unanswered(channel, forge, thread).filter(({ verb }) => verb in deeds) : [];
   for (const thread of threads) {

@@ -67,7 +67,8 @@ export function applySteps({ root }: Site, steps: Step[]): () => void {
       reversals.push(() =>
         before ? writeWhole(file, before) : rmSync(made, { recursive: true, force: true }),
       );
-      writeWhole(file, content);
+      // A file of settings may hold a secret, and be closed to others.
+      writeWhole(file, content, before ? statSync(file).mode & 0o777 : undefined);
     } catch (error) {
       undo();
       throw new Unusable(

@@ -3,6 +3,8 @@ export interface SimpleCommand {
   words: string[];
   /** The files that its output is sent to. */
   writes: string[];
+  /** The subshells that it is in, from the outermost, each by a number of its own. */
+  within: number[];
 }
 
 /** Stands in a word for whatever the shell would have to run or look up. */
@@ -18,7 +20,7 @@ const VARIABLE = /\$(\{[^}]*\}|\w+|[@*#?!$-])/y;
  */
 export function commandsIn(line: string): SimpleCommand[] {
   const scanner = new Scanner(line);
-  scanner.list(null, 0);
+  scanner.list(null, []);
   return scanner.commands;
 }
 
@@ -30,39 +32,39 @@ class Scanner {
   constructor(private readonly text: string) {}
 
   /** Reads up to and past `closer`, or to the end. */
-  list(closer: string | null, depth: number): void {
-    if (depth > DEEPEST) throw new RangeError("The command is nested too deeply to be read.");
-    let command: SimpleCommand = { words: [], writes: [] };
+  list(closer: string | null, within: number[]): void {
+    if (within.length > DEEPEST) throw new RangeError("The command is nested too deeply to be read.");
+    let command: SimpleCommand = { words: [], writes: [], within };
     const finish = (): void => {
       if (command.words.length + command.writes.length > 0) this.commands.push(command);
-      command = { words: [], writes: [] };
+      command = { words: [], writes: [], within };
     };
     while (this.take(/(?:[ \t\r]|\\\r?\n|#.*)*/y) !== null && this.at < this.text.length) {
       const redirect = this.take(REDIRECT);
       const next = this.text.charAt(this.at);
       if (redirect !== null) {
         this.take(/[ \t]*/y);
-        const target = this.word(closer, depth);
+        const target = this.word(closer, within);
         if (/^\d*<<-?$/.test(redirect)) this.documents.push(target);
         else if (redirect.includes(">") && !redirect.endsWith("&")) command.writes.push(target);
       } else if (next === closer || ";&|()\n".includes(next)) {
         this.at++;
         finish();
         if (next === closer) return;
-        if (next === "(") this.list(")", depth + 1);
+        if (next === "(") this.list(")", [...within, this.at]);
         if (next === "\n") this.skipDocuments();
-      } else command.words.push(this.word(closer, depth));
+      } else command.words.push(this.word(closer, within));
     }
     finish();
   }
 
-  private word(closer: string | null, depth: number): string {
+  private word(closer: string | null, within: number[]): string {
     let word = "";
     for (let quoted = false; this.at < this.text.length; ) {
       const next = this.text.charAt(this.at);
       if (!quoted && (next === closer || " \t\r\n;&|()<>".includes(next))) break;
       const substitution = this.take(/\$\(|`/y);
-      if (substitution !== null) this.list(substitution === "`" ? "`" : ")", depth + 1);
+      if (substitution !== null) this.list(substitution === "`" ? "`" : ")", [...within, this.at]);
       if (substitution !== null || this.take(VARIABLE) !== null) {
         word += UNKNOWN;
         continue;

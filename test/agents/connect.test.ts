@@ -1,11 +1,12 @@
 import { execFile } from "node:child_process";
-import { existsSync, lstatSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, lstatSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { describe, expect, test } from "vitest";
 import { parse as parseYaml } from "yaml";
+import { withServer } from "../../src/steward/connect/settings.ts";
 import { SKILLS } from "../../src/steward/connect/skills.ts";
 import { workshop } from "../loop/workshop.ts";
 import { converse } from "../messages/conversation.ts";
@@ -39,7 +40,11 @@ describe("connect", () => {
         results.push(await room.succeed(who, "connect", platform));
       return results.flatMap(({ files }) => files).filter(({ action }) => action !== "unchanged");
     };
+    chmodSync(join(room.dir, ".mcp.json"), 0o600);
     await connectAll("scout");
+    expect(lstatSync(join(room.dir, ".mcp.json")).mode & 0o777).toBe(0o600);
+    const wrapped = '{"servers": {"remit": {"command": "/opt/wrap.sh"}}}';
+    expect(withServer("servers", { command: "remit", args: [] })(wrapped, "mcp.json")).toBe(wrapped);
     expect(await connectAll("scout")).toEqual([
       { path: ".claude/skills/remit-work/SKILL.md", action: "kept" },
     ]);

@@ -107,6 +107,12 @@ test("the export is checked with ssh-keygen and no Remit, and any change to it s
     /^1 .*not what dana signed/s,
   );
   expect(verify((at) => change(at("objects"), "a", "b"))).toMatch(/^1 FAILED: objects/);
+  const lastRow = (at) => {
+    const table = join(at("seals"), "../../signatures.tsv");
+    writeFileSync(table, readFileSync(table, "utf8").trimEnd());
+    change(at("verdicts"), '"pass":false', '"pass":true');
+  };
+  expect(verify(lastRow)).toMatch(/^1 .*not what ana signed/s);
   expect(verify((at) => rmSync(at("seals")))).toMatch(/^1 FAILED: .*does not follow/);
   expect(verify((at) => cpSync(at("answers"), `${at("answers")}2.json`))).toMatch(
     /^1 FAILED: .*has no signature/,

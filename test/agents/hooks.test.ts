@@ -32,6 +32,11 @@ test.each([
   ['git push origin "$BRANCH"', "git.push:main"],
   ["git push origin +main", "git.push:main git.force-push:main"],
   ["git push origin remit-state", "git.push:remit-state"],
+  ["git checkout - && git push", "git.push:main"],
+  ["(cd /tmp && ls); echo x > AGENTS.md", "protected.edit:AGENTS.md"],
+  ["cd /tmp && cd - && git checkout old -- channel.toml", "protected.edit:channel.toml"],
+  ["uv run python3 -m twine upload", "publish:pypi"],
+  ["cd trunk && git merge --ff-only origin/main; echo x >> ~/.claude/CLAUDE.md", ""],
   ["git push", "?git.push:agent/1"],
   ["git switch -c topic main && git push -f", "?git.push:topic ?git.force-push:topic"],
   ["gh pr merge 4 --squash", "pull.merge"],
@@ -59,7 +64,7 @@ test("any line of shell is read to its end, and a quoted word comes back as it w
     fc.property(line, (text) => {
       commandsIn(text);
       expect(commandsIn(`echo '${text.replaceAll("'", "'\\''")}'`)).toEqual([
-        { words: ["echo", text], writes: [] },
+        { words: ["echo", text], writes: [], within: [] },
       ]);
     }),
     { seed: 6, numRuns: 2000 },
@@ -103,6 +108,8 @@ test("may decides a guarded call, and only the sealed manifest says what is guar
   for (const quiet of ["ls", "npm publish", "git push origin topic"]) expect(await room.bash(quiet)).toBe("");
   expect(await room.call("Write", { file_path: join(room.dir, "src/new.ts") })).toBe("");
   expect(await room.bash("git push")).toMatch(/remit ask ID "WHY" --action 'git.push:main'/);
+  for (const command of ["git checkout . && git push", "cp /tmp/AGENTS.md .", "rm *.toml"])
+    expect(await room.bash(command)).toMatch(/does not allow/);
   expect(await room.bash("git push origin release")).toMatch(/ship.md@1.*denies git.push:release/);
   expect(await room.bash("npm publish", "scout")).toMatch(/does not allow publish:npm/);
   expect(await room.call("mcp__mail__send", {})).toMatch(/email.send/);

@@ -6,6 +6,7 @@ import { programOf, readEnding } from "../../src/steward/run/programs.ts";
 import { nextTimeOfDay } from "../../src/text/time.ts";
 import { workshop } from "../loop/workshop.ts";
 import { eventually, night } from "../pager/night.ts";
+import { hostOnGithub } from "../rig/github.ts";
 import { scratch } from "../rig/scratch.ts";
 import { isAlive, team } from "./team.ts";
 
@@ -85,6 +86,7 @@ describe("launching", () => {
     await crew.reply("scout", number, "One more thing.");
     await crew.runOut();
     expect(crew.starts()).toHaveLength(2);
+    expect(crew.git("log", "-1", "--format=%s", `refs/remit/runs/${crew.starts()[0].run}`)).toBe("Notes");
   });
 
   test("an agent that waits for a decision parks its task, frees its place, and gets the task back", async () => {
@@ -154,6 +156,14 @@ describe("limits", () => {
     ]);
   });
 
+  test("an agent whose token has expired is stopped, and does not spend the team's day", async () => {
+    const crew = await team({ hosted: await hostOnGithub() });
+    for (let made = 0; made < 3; made++) await crew.task(`plain ${made}`);
+    const flags = ["--until", "idle", "--every", 0.1, "--parallel", 1, "--launch", `scout=${crew.command}`];
+    const { json } = await crew.as("", { env: { REMIT_TOKEN_SCOUT: "expired" } })("run", ...flags);
+    expect([json.runs.length, json.alarms]).toEqual([5, ["scout keeps failing"]]);
+  });
+
   test("money is set aside for each run, and only what a run reports comes back", async () => {
     const crew = await team({ cast: { ana: { loop_roles: [] }, atlas: { loop_roles: [] } } });
     for (const script of ["cheap", "plain", "plain", "plain"]) await crew.task(script);
@@ -200,6 +210,7 @@ describe("limits", () => {
     [0, '{"is_error": true, "total_cost_usd": -9}', "", { as: "failed", usd: undefined }],
     [1, '{"type":"turn.failed","error":{"message":"You\'ve hit your usage limit."}}', "", { as: "limited" }],
     [1, "", "RESOURCE_EXHAUSTED", { as: "limited" }],
+    [1, "FAIL test/rate-limit.test.ts: over quota", "", { as: "failed" }],
     [75, "", "", { as: "limited" }],
   ])("exit %s with %j and %j is %j", (status, out, err, ending) => {
     expect(readEnding(status, out, err)).toMatchObject(ending);
@@ -241,6 +252,16 @@ describe("halt and cycle", () => {
     ]);
     await crew.succeed("dana", "halt", "--lift");
     expect((await crew.runOut()).json.merged).toEqual([3]);
+  });
+
+  test("a halt from another machine holds while the forge's API refuses every call", async () => {
+    const crew = await team({ hosted: await hostOnGithub() });
+    await crew.task("hang");
+    crew.keepRunning();
+    const { pid } = await eventually(() => crew.starts()[0]);
+    crew.hosted.double.limit("primary", 3600);
+    expect((await crew.elsewhere().as("dana")("halt")).code).toBe(0);
+    await gone(pid);
   });
 
   test("the cycle merges what has passed, but not in a halt, which no agent can lift", async () => {

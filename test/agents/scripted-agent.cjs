@@ -65,4 +65,5 @@ function work(script) {
 if (role === "worker") work(remit("task", "show", number).body);
 else log();
 if (role === "reviewer") remit("review", number);
+if (role === "recipient") git("commit", "--quiet", "--allow-empty", "-m", "Notes");
 if (role === "recipient") remit("reply", number, "--ack");

@@ -35,7 +35,7 @@ done
 signers=$(mktemp)
 trap 'rm -f "$signers"' EXIT
 count=0
-while IFS='	' read -r file signer namespace manifest key; do
+while IFS='	' read -r file signer namespace manifest key || [ -n "$file" ]; do
   case "$manifests " in *" $manifest "*) ;; *) fail "no seal names the manifest $manifest" ;; esac
   [ "${#key}" -ge 68 ] && grep -qF " $key" "objects/$manifest" || fail "the manifest does not list the key of $signer"
   awk -v key="$key" '$3 == key' allowed_signers >"$signers"

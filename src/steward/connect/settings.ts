@@ -39,7 +39,8 @@ export function appended(text: string, addition: string): string {
 export function withServer(key: string, server: Server & { type?: string }): Merge {
   return (text, name) => {
     const args = valueAt(text, name, [key, "remit", "args"]);
-    if (!Array.isArray(args)) return set(text, name, [key, "remit"], server);
+    if (valueAt(text, name, [key, "remit"]) === undefined) return set(text, name, [key, "remit"], server);
+    if (!Array.isArray(args)) return text;
     return set(text, name, [key, "remit", "args"], renamed(args, server));
   };
 }

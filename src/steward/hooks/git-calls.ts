@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { SLOT_BRANCHES } from "../../authority/channel.ts";
 import { UNKNOWN } from "../../text/shell.ts";
@@ -36,15 +37,15 @@ export function gitActions(
     const current = (): string =>
       known(switchedTo ?? (directory.includes(UNKNOWN) ? null : branchAt(directory)));
 
-    if ((verb === "checkout" || verb === "switch") && !flags.includes("--"))
+    if (verb === "checkout" || verb === "switch")
       switchedTo =
-        args[args.findIndex((arg, at) => /^-[bBcC]$/.test(arg) && at > args.indexOf(verb)) + 1 || -1] ??
-        operands[0] ??
-        switchedTo;
-    if (verb === "merge" && hooks.presets.includes("merge"))
-      return !flags.includes("--abort") && current() === defaultBranch
-        ? [{ action: `git.merge:${defaultBranch}` }]
-        : [];
+        branchAfter(args.slice(args.indexOf(verb) + 1), verb === "switch", directory) ?? switchedTo;
+    if (verb === "merge" && hooks.presets.includes("merge")) {
+      const catchesUp =
+        [`origin/${defaultBranch}`, "@{u}", "@{upstream}", undefined].includes(operands[0]) &&
+        operands.length < 2;
+      return !catchesUp && current() === defaultBranch ? [{ action: `git.merge:${defaultBranch}` }] : [];
+    }
     if (verb !== "push" || !hooks.presets.includes("push") || flags.includes("--dry-run")) return [];
 
     const refspecs = operands.slice(1);
@@ -63,4 +64,16 @@ export function gitActions(
       return verbs.map((action) => ({ action: `${action}:${branch}`, unlessDenied }));
     });
   });
+}
+
+/** Undefined if it only restores files. */
+function branchAfter(args: string[], always: boolean, directory: string): string | undefined {
+  const made = args.findIndex((arg) => /^-[bBcC]$/.test(arg));
+  if (made !== -1) return args[made + 1];
+  if (args.includes("-")) return UNKNOWN;
+  const [only, ...more] = args.filter((arg) => !arg.startsWith("-"));
+  if (always || only === undefined) return only;
+  const restores =
+    more.length > 0 || args.includes("--") || only.includes("*") || existsSync(resolve(directory, only));
+  return restores ? undefined : only;
 }

@@ -1,10 +1,10 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { matches } from "../../channel/grant.ts";
 import type { HooksTable } from "../../channel/read-hooks.ts";
 import { isProtected } from "../../loop/paths.ts";
 import { gitActions } from "./git-calls.ts";
-import { type Invocation, invocationsIn, isLike } from "./shell-calls.ts";
+import { type Invocation, invocationsIn, isLike, pathFrom } from "./shell-calls.ts";
 
 /** What Claude Code says of a call that it is about to make. */
 export interface ToolCall {
@@ -48,7 +48,7 @@ export function actionsOf(call: ToolCall, setting: Setting): Guarded[] {
   const invocations = call.tool === "Bash" ? invocationsIn(call.command ?? "", call.cwd) : [];
   const files = [
     ...(EDITORS.includes(call.tool) && call.file ? [resolve(call.cwd, call.file)] : []),
-    ...invocations.flatMap((each) => changedBy(each).map((file) => resolve(each.cwd, file))),
+    ...invocations.flatMap((each) => changedBy(each).flatMap((file) => expanded(pathFrom(each.cwd, file)))),
   ];
   const merges = /^mcp__.*merge_pull_request$/.test(call.tool) || invocations.some(isMerge);
   const actions = [
@@ -76,14 +76,30 @@ function published(invocation: Invocation): string[] {
 }
 
 /** What the common commands change. Any program could write any file, so this is no more than a guard rail. */
-function changedBy({ program, args, writes }: Invocation): string[] {
+function changedBy({ program, args, writes, cwd }: Invocation): string[] {
   const operands = args.filter((arg) => !arg.startsWith("-"));
   const inPlace =
     ["sed", "perl"].includes(program) && args.some((arg) => /^(-[a-zE]*i|--in-place)/.test(arg));
   if (["rm", "mv", "tee", "truncate"].includes(program)) return [...writes, ...operands];
   if (inPlace || (program === "git" && ["rm", "mv"].includes(operands[0] ?? "")))
     return [...writes, ...operands.slice(1)];
-  return ["cp", "ln", "install"].includes(program) ? [...writes, ...operands.slice(-1)] : writes;
+  if (program === "git" && operands[0] === "checkout" && args.indexOf("--") > 1)
+    return [...writes, ...args.slice(args.indexOf("--") + 1)];
+  const target = ["cp", "ln", "install"].includes(program) ? operands.pop() : undefined;
+  if (target === undefined) return writes;
+  const isFolder = statSync(pathFrom(cwd, target), { throwIfNoEntry: false })?.isDirectory();
+  return [...writes, ...(isFolder ? operands.map((source) => join(target, basename(source))) : [target])];
+}
+
+/** Only a `*` in the last part. */
+function expanded(path: string): string[] {
+  const [folder, name] = [dirname(path), basename(path)];
+  if (!name.includes("*") || !existsSync(folder)) return [path];
+  const isMeant = (entry: string): boolean =>
+    matches(name, entry) && entry.startsWith(".") === name.startsWith(".");
+  return readdirSync(folder)
+    .filter(isMeant)
+    .map((entry) => join(folder, entry));
 }
 
 function protectedEdit({ root, folder, protectedGlobs }: Setting, file: string): string[] {

@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { basename, resolve } from "node:path";
 import { commandsIn, type SimpleCommand } from "../../text/shell.ts";
 
@@ -10,24 +11,49 @@ export interface Invocation {
 }
 
 const KEYWORDS = /^(\w+=.*|[{}!]|if|then|else|elif|do|while|until)$/s;
-const WRAPPERS = ["sudo", "env", "command", "exec", "time", "nohup", "nice", "timeout", "xargs", "npx"];
+const WRAPPERS = [
+  "sudo",
+  "env",
+  "command",
+  "exec",
+  "time",
+  "nohup",
+  "nice",
+  "timeout",
+  "xargs",
+  "npx",
+  "uvx",
+];
+const RUNNERS = /^(python[\d.]* -m|(uv|poetry|pipx) run|(npm|pnpm|bundle) exec)$/;
 const SHELLS = ["sh", "bash", "zsh", "dash"];
 const DEEPEST = 5;
 
 /** Looks through `sudo`, `bash -c` and the like, and follows `cd`. It does not read scripts or aliases. */
 export function invocationsIn(line: string, start: string, depth = 0): Invocation[] {
-  let cwd = start;
+  // A `cd` lasts until its subshell ends.
+  const places = new Map([["", { cwd: start, before: start }]]);
   return commandsIn(line).flatMap((command): Invocation[] => {
     const [path = "", ...args] = unwrapped(command);
     const program = basename(path);
+    const scopes = ["", ...command.within.map((_, at) => command.within.slice(0, at + 1).join())];
+    const { cwd = start, before = start } = places.get(scopes.findLast((it) => places.has(it)) ?? "") ?? {};
     const invocation = { program, args, writes: command.writes, cwd };
-    if (program === "cd" || program === "pushd") cwd = resolve(cwd, args.at(-1) ?? ".");
+    const target = program === "popd" ? "-" : (args.at(-1) ?? "~");
+    if (["cd", "pushd", "popd"].includes(program))
+      places.set(command.within.join(), {
+        cwd: target === "-" ? before : pathFrom(cwd, target),
+        before: cwd,
+      });
     const flag = SHELLS.includes(program) ? args.findIndex((arg) => /^-\w*c\w*$/.test(arg)) : -1;
     const inner = program === "eval" ? args.join(" ") : flag === -1 ? undefined : args[flag + 1];
     if (inner === undefined) return [invocation];
     if (depth === DEEPEST) throw new RangeError("The command is nested too deeply to be read.");
     return [invocation, ...invocationsIn(inner, cwd, depth + 1)];
   });
+}
+
+export function pathFrom(cwd: string, written: string): string {
+  return resolve(cwd, written.replace(/^~(?=\/|$)/, homedir()));
 }
 
 /** Whether it is the program that the pattern names, with the pattern's other words among its own, in order. */
@@ -45,7 +71,8 @@ function unwrapped({ words }: SimpleCommand): string[] {
   let wrapped = false;
   const start = words.findIndex((word, index) => {
     const isOption = wrapped && (/^(-|\d)/.test(word) || /^-[ugnI]$/.test(words[index - 1] ?? ""));
-    const isWrapper = WRAPPERS.includes(basename(word));
+    const pair = (at: number): boolean => RUNNERS.test(`${basename(words[at] ?? "")} ${words[at + 1]}`);
+    const isWrapper = WRAPPERS.includes(basename(word)) || pair(index) || pair(index - 1);
     wrapped ||= isWrapper;
     return !isOption && !isWrapper && !KEYWORDS.test(word);
   });

@@ -1,4 +1,5 @@
 import type { Channel } from "../../authority/channel.ts";
+import { haltIn } from "../../authority/halt.ts";
 import { requireRunning } from "../../authority/open.ts";
 import { findParticipant } from "../../channel/manifest.ts";
 import type { Participant } from "../../channel/participant.ts";
@@ -57,14 +58,15 @@ export class Foreman {
   async look(channel: Channel): Promise<boolean> {
     if (channel.authority.stopped.length > 0) this.stopAll("every grant is stopped");
     requireRunning(channel.authority);
-    const wasBusy = this.running.size > 0;
-    const cleared = await this.clearUnfinished(channel);
-    const outlook = await outlookOf(cleared ? await channel.reopen() : channel);
-    const { halt } = outlook.board;
+    // This needs git alone, so it holds while the forge's API refuses us, as it may after a runaway.
+    const halt = haltIn(channel);
     if (halt !== this.halt) this.site.tell(halt ? `${halt}.` : "The halt is lifted.");
     this.halt = halt;
     if (halt) this.stopAll(halt);
 
+    const wasBusy = this.running.size > 0;
+    const cleared = await this.clearUnfinished(channel);
+    const outlook = await outlookOf(cleared ? await channel.reopen() : channel);
     let pending = wasBusy || cleared;
     let today = launchesToday(outlook.messages.channel);
     for (const action of halt ? [] : outlook.plan.actions) {
@@ -185,7 +187,8 @@ export class Foreman {
     for (const launch of unfinished) {
       const agent = findParticipant(channel.manifest, launch.participant);
       const place = new Workplace(channel, launch.run);
-      place.close();
+      const kept = place.close();
+      if (kept) this.site.tell(`${launch.run}: its commits are on no branch, and are kept as ${kept}.`);
       if (agent) await giveBack(() => identities.channelAs(channel, agent), launch, agent);
       const ended = launch.ended ?? { as: "interrupted", time: channel.host.now().toISOString() };
       await recordEnd(channel, steward, { ...launch, ended });

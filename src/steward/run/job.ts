@@ -6,7 +6,7 @@ import { renderMarkdown } from "../../channel/render.ts";
 import { claim, release, renew } from "../../loop/claim.ts";
 import { isRunOf, type Lease, leasesIn } from "../../loop/leases.ts";
 import type { Runner } from "../../loop/runner.ts";
-import { ForgeFailure, messageOf, NotYet, Refused } from "../../machine/errors.ts";
+import { isOutage, messageOf, NotYet, Refused } from "../../machine/errors.ts";
 import { readTail, writeWhole } from "../../machine/files.ts";
 import type { Environment } from "../../machine/host.ts";
 import { Bell } from "../../machine/patience.ts";
@@ -60,11 +60,11 @@ export async function work(
     await place.open(lease?.role === "reviewer" ? null : (lease?.branch ?? null));
     writeWhole(prompt, await promptOf(channel, job, runner, lease));
   } catch (error) {
-    const passing = error instanceof NotYet || error instanceof ForgeFailure;
-    return { as: passing ? "interrupted" : "failed", usd: 0, how: `was not started. ${messageOf(error)}` };
+    const passing = error instanceof NotYet || isOutage(error);
+    return { as: passing ? "unstarted" : "failed", usd: 0, how: `was not started. ${messageOf(error)}` };
   }
 
-  if (stop.aborted) return { as: "interrupted", usd: 0, how: `was not started: ${stop.reason}` };
+  if (stop.aborted) return { as: "unstarted", usd: 0, how: `was not started: ${stop.reason}` };
   const ending = new AbortController();
   const end = (as: Ending, how: string): void => ending.abort({ as, how });
   const interrupt = (): void => end("interrupted", `was stopped: ${stop.reason}`);

@@ -10,9 +10,11 @@ export const ATTEMPTS = 3;
 /** Two agents can hand one thread back and forth for ever, with a new trigger each time. */
 export const LAUNCHES_A_THREAD = 12;
 const RETRY_MS = 30_000;
+/** Past this many, what looks like a usage limit is taken for a failure of the work. */
+const LIMITS_EXCUSED = 12;
 
-/** `interrupted` and `limited` are no fault of the agent's, and do not count as attempts. */
-const ENDINGS = ["exited", "failed", "interrupted", "limited"] as const;
+/** Only the first two are the agent's own doing, and count as attempts. */
+const ENDINGS = ["exited", "failed", "interrupted", "limited", "unstarted"] as const;
 export type Ending = (typeof ENDINGS)[number];
 
 /** One run of one agent. It is written when it starts and when it ends, under its trigger and under its day. */
@@ -78,20 +80,24 @@ export function barTo(
   const leavesNoTrace = role === "recipient" || role === "planner";
   if (leavesNoTrace && attempts.some(({ ended }) => ended?.as === "exited")) return "done";
   const counts = ({ started, ended }: Launch): boolean =>
-    started >= budget.countFrom && ended?.as !== "interrupted" && ended?.as !== "limited";
-  const failed = attempts.filter(counts);
+    started >= budget.countFrom && (!ended || ended.as === "exited" || ended.as === "failed");
+  const endedAs = (as: Ending): Launch[] =>
+    attempts.filter((it) => it.ended?.as === as && it.started >= budget.countFrom);
+  const failed = [...endedAs("limited").slice(LIMITS_EXCUSED), ...attempts.filter(counts)];
   if (failed.length >= ATTEMPTS) return "failing";
   if (
     today.filter((each) => number !== null && each.number === number && counts(each)).length >=
     LAUNCHES_A_THREAD
   )
     return "runaway";
-  if (today.length >= budget.runsADay) return "runs";
+  if (today.filter(({ ended }) => ended?.as !== "unstarted").length >= budget.runsADay) return "runs";
   const spent = today.reduce((sum, { usd }) => sum + usd, 0);
   if (budget.usdADay !== null && spent + budget.usdARun > budget.usdADay + 1e-9) return "money";
   // The first retry is at once, since a process that was killed says nothing about the work.
-  const last = Date.parse(failed.at(-1)?.ended?.time ?? "");
-  return now.getTime() - last < (failed.length - 1) * RETRY_MS ? "resting" : null;
+  const last = Date.parse(attempts.at(-1)?.ended?.time ?? "");
+  return now.getTime() - last < (failed.length + endedAs("unstarted").length - 1) * RETRY_MS
+    ? "resting"
+    : null;
 }
 
 /** Fills the trigger's slot, unless another machine, a halt or the day's budget has got there first. */

@@ -37,8 +37,9 @@ const PRESETS: Record<string, Program> = {
   },
 };
 
+/** The vendors' own phrases. A failing test about rate limits must not pass for one. */
 const LIMIT =
-  /usage limit|rate.?limit|limit reached|hit your .{0,20}limit|quota|RESOURCE_EXHAUSTED|credit balance/i;
+  /usage limit reached|hit your [\w -]{0,20}limit|hour limit reached|rate_limit_error|rate limit (reached|exceeded) for|exceeded your current quota|quota exceeded for|RESOURCE_EXHAUSTED|credit balance is too low/i;
 /** EX_TEMPFAIL, for a program of your own. */
 const TRY_LATER = 75;
 

@@ -70,7 +70,7 @@ export async function run(
           () => backoff.succeed(),
           (error) => {
             warn(error);
-            return backoff.fail();
+            return Math.min(backoff.fail(), foreman.running.size > 0 ? pause : Infinity);
           },
         );
       await bell.sleep(failed ?? pause, over.signal);

@@ -25,6 +25,7 @@ const WORDS: Record<Ending, string> = {
   failed: "failed",
   interrupted: "stopped",
   limited: "met a usage limit",
+  unstarted: "not started",
 };
 
 export function summarise({ finished, alarms }: Foreman, chores: string[], ended: string): Summary {

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import * as v from "valibot";
 import { DAY } from "../../authority/answers.ts";
 import type { Channel } from "../../authority/channel.ts";
@@ -59,11 +59,22 @@ export class Workplace {
     ]);
   }
 
-  /** What was left uncommitted is kept as a patch. */
-  close(): void {
+  /** What was left uncommitted is kept as a patch. Returns the ref that keeps any commits which no branch has. */
+  close(): string | null {
     const { repository, host } = this.channel;
-    if (!existsSync(this.tree)) return;
+    if (!existsSync(this.tree)) return null;
+    let kept: string | null = null;
     try {
+      const stray = runGit(this.tree, host.env, [
+        "rev-list",
+        "-1",
+        "HEAD",
+        "--not",
+        "--branches",
+        "--glob=refs/remit",
+      ]);
+      kept = stray.stdout.length > 0 ? `refs/remit/runs/${basename(this.folder)}` : null;
+      if (kept) runGit(this.tree, host.env, ["update-ref", kept, "HEAD"]);
       runGit(this.tree, host.env, ["add", "--all"]);
       const { stdout } = runGit(this.tree, host.env, [
         "diff",
@@ -79,6 +90,7 @@ export class Workplace {
     }
     rmSync(this.tree, { recursive: true, force: true, maxRetries: 3 });
     repository.run(["worktree", "remove", "--force", "--force", "--", this.tree], { answers: [128] });
+    return kept;
   }
 }
 
