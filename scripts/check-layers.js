@@ -10,6 +10,7 @@ const TOP_DOWN = [
   "steward",
   "loop",
   "pager",
+  "trust",
   "messages",
   "authority",
   "channel",

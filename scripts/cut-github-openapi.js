@@ -9,7 +9,7 @@ const OPERATIONS = `
   issues/list-comments-for-repo issues/list-for-repo issues/list-labels-for-repo issues/remove-assignees
   issues/remove-label issues/update issues/update-label
   pulls/create pulls/create-review pulls/list pulls/list-reviews pulls/merge pulls/update
-  repos/create-dispatch-event repos/get-content repos/get repos/get-branch repos/get-branch-protection repos/get-branch-rules
+  repos/get-collaborator-permission-level repos/create-dispatch-event repos/get-content repos/get repos/get-branch repos/get-branch-protection repos/get-branch-rules
   repos/get-combined-status-for-ref users/get-authenticated`.split(/\s+/);
 const PROSE = /^(description|title|examples?|discriminator|deprecated|readOnly|x-.*)$/;
 

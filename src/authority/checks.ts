@@ -1,9 +1,9 @@
 import * as v from "valibot";
+import { refuseUntellable } from "../channel/disclosure.ts";
 import type { LoopRole } from "../channel/loop-roles.ts";
 import type { Participant } from "../channel/participant.ts";
 import { slotPath } from "../git/slots.ts";
 import { nonce } from "../machine/digest.ts";
-import { refuseCredentials } from "../text/credentials.ts";
 import { fileText } from "./answer-file.ts";
 import type { Channel } from "./channel.ts";
 import type { Permission } from "./may.ts";
@@ -28,7 +28,7 @@ export async function recordCheck(
   { participant, role, action }: { participant: Participant; role: LoopRole | undefined; action: string },
   { allowed, reasons }: Permission,
 ): Promise<string> {
-  await refuseCredentials(action);
+  refuseUntellable(channel.manifest, action);
   const check: v.InferOutput<typeof Check> = {
     ...{ format: 1, by: participant.id, role: role ?? null, action, allowed },
     reasons: reasons.map(({ text }) => text),

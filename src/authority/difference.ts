@@ -49,7 +49,8 @@ function grantFacts(path: string, text: string): string[] {
 }
 
 function manifestFacts(manifest: Manifest): string[] {
-  const { approval, answers, identity, forge, repository, loop, pager, hooks, participants } = manifest;
+  const { approval, answers, identity, forge, repository, loop, pager, hooks, disclosure, participants } =
+    manifest;
   const facts = ({ id, kind, roles, loopRoles, tier, login, keys, recoveryKeys }: Participant): string[] => [
     `${id} takes part, as ${tier ? `a ${tier} ${kind}` : `a ${kind}`}`,
     ...[...roles, ...loopRoles].map((role) => `${id} has the role of ${role}`),
@@ -70,6 +71,8 @@ function manifestFacts(manifest: Manifest): string[] {
     ...CARRIERS.flatMap((via) => pager.actions[via].map((entry) => `a press on ${via} can approve ${entry}`)),
     ...hooks.presets.map((preset) => `the hooks guard what the preset ${preset} names`),
     ...[...hooks.commands, ...hooks.tools].map(([call, action]) => `the hooks take ${call} for ${action}`),
+    ...disclosure.never.map((entry) => `nobody may write ${entry}`),
+    ...disclosure.notToRestricted.map((entry) => `no restricted agent may be told ${entry}`),
     ...participants.flatMap(facts),
     ...participants.flatMap(({ id, telegram, ntfy, launch }) => [
       ...(launch === null ? [] : [`remit run starts ${id} with the command: ${launch}`]),

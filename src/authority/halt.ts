@@ -1,8 +1,8 @@
 import * as v from "valibot";
+import { refuseUntellable } from "../channel/disclosure.ts";
 import { isApprover, type Participant } from "../channel/participant.ts";
 import type { SlotVersion, SlotView } from "../git/slots.ts";
 import { Refused } from "../machine/errors.ts";
-import { refuseCredentials } from "../text/credentials.ts";
 import { screenLine } from "../text/screen.ts";
 import { fileText } from "./answer-file.ts";
 import { type Channel, STATE_BRANCH } from "./channel.ts";
@@ -34,7 +34,7 @@ export function haltIn(channel: Channel, view: SlotView = channel.state.view()):
 
 /** False if it was halted already. */
 export async function halt(channel: Channel, by: Participant, reason: string): Promise<boolean> {
-  await refuseCredentials(reason);
+  refuseUntellable(channel.manifest, reason);
   const file = fileText({ format: 1, by: by.id, reason, time: channel.host.now().toISOString() });
   const write = { changes: new Map([[HALT_PATH, file]]), author: by, message: `${by.id}: halt` };
   return channel.state.write((view) =>

@@ -48,7 +48,7 @@ export function manifestWithKeys(channel: Channel, { owner, add, recovery, revok
 }
 
 /** As approved, with what the branch head has changed unsealed, so that sealing it raises no tier. */
-function manifestTextInForce(channel: Channel): string {
+export function manifestTextInForce(channel: Channel): string {
   let text = approvedTexts(channel).get(MANIFEST) ?? textsIn(channel.directory).get(MANIFEST) ?? "";
   for (const sealed of requireManifest(text).participants) {
     const { id, tier, cannot } = requireParticipant(channel.manifest, sealed.id);

@@ -8,6 +8,7 @@ import { type Host, homeOf } from "../machine/host.ts";
 import type { Authority } from "./authority.ts";
 import { ANSWERS_BRANCH, type Channel, STATE_BRANCH } from "./channel.ts";
 import { slotFault } from "./checkpoints.ts";
+import { noteCheckout } from "./known.ts";
 import { changePin, movePin } from "./pin.ts";
 import { findPlace, isHosted, noOrigin, type Place } from "./place.ts";
 
@@ -38,6 +39,8 @@ async function openIn(repository: Repository, start: string, kept: Kept): Promis
   const answers = slotBranch(place, authority, ANSWERS_BRANCH, kept);
   const state = slotBranch(place, authority, STATE_BRANCH, kept);
   checkAndPin(place, authority, { [ANSWERS_BRANCH]: answers, [STATE_BRANCH]: state });
+
+  noteCheckout(stateDirectory, repository);
 
   const { manifest } = authority;
   return {

@@ -111,7 +111,7 @@ export function isAccountOf(login: string | null, author: string, checksAuthors:
   );
 }
 
-function mustSign({ kind, keys }: Participant): boolean {
+export function mustSign({ kind, keys }: Participant): boolean {
   return kind === "agent" && keys.length > 0;
 }
 

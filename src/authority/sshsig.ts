@@ -1,7 +1,8 @@
 import { createHash, createPublicKey, type JsonWebKey, verify } from "node:crypto";
 
 /** A signature made for one purpose is worthless for another. */
-export type Namespace = "remit-seal" | "remit-answer" | "remit-post" | "remit-verdict" | "remit-halt";
+export type Namespace =
+  "remit-seal" | "remit-answer" | "remit-post" | "remit-verdict" | "remit-halt" | "remit-evidence";
 
 const MAGIC = Buffer.from("SSHSIG");
 const CURVES: Record<string, { crv: string; hash: string; bytes: number }> = {

@@ -18,6 +18,14 @@ export function setParticipantKey(text: string, id: string, key: string, value: 
   throw new Unusable("inline-participant", `Remit cannot edit an inline table in ${MANIFEST}. ${advice}`);
 }
 
+/** At the end. A key whose value is undefined is left out. */
+export function addParticipant(text: string, entry: Record<string, Value | undefined>): string {
+  const lines = Object.entries(entry).flatMap(([key, value]) =>
+    value === undefined ? [] : `${key} = ${written(value)}`,
+  );
+  return [text.trimEnd(), "", "[[participant]]", ...lines, ""].join(lineEndOf(text));
+}
+
 /** The table is added at the end if there is none. */
 export function setTableKey(text: string, table: string, key: string, value: Value): string {
   const end = lineEndOf(text);
@@ -34,9 +42,8 @@ export function setTableKey(text: string, table: string, key: string, value: Val
 /** Null if the table has no heading of its own. */
 function setKey(text: string, table: string, key: string, value: Value): string | null {
   const layout = layoutOf(text);
-  const written = Array.isArray(value) ? `[${value.map(toml).join(", ")}]` : toml(value);
   const present = layout.get(`${table}.${key}`);
-  if (present) return text.slice(0, present.start) + written + text.slice(present.end);
+  if (present) return text.slice(0, present.start) + written(value) + text.slice(present.end);
 
   const heading = layout.get(table);
   if (!heading || text[heading.start] !== "[") return null;
@@ -44,13 +51,17 @@ function setKey(text: string, table: string, key: string, value: Value): string 
   // The new line takes the indent of the one above, and lines its `=` up with that one's.
   const above = text.slice(text.lastIndexOf("\n", last.start) + 1, last.start);
   const indent = /^\s*/.exec(above)?.[0] ?? "";
-  const line = `${(indent + key).padEnd(above.lastIndexOf("=") - 1)} = ${written}`;
+  const line = `${(indent + key).padEnd(above.lastIndexOf("=") - 1)} = ${written(value)}`;
   const end = last.end + text.slice(last.end).search(/\r?\n|$/);
   return text.slice(0, end) + lineEndOf(text) + line + text.slice(end);
 }
 
 function lineEndOf(text: string): string {
   return text.includes("\r\n") ? "\r\n" : "\n";
+}
+
+function written(value: Value): string {
+  return Array.isArray(value) ? `[${value.map(toml).join(", ")}]` : toml(value);
 }
 
 function toml(value: Scalar): string {

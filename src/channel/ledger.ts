@@ -32,6 +32,11 @@ export function isLedgerPath(path: string): boolean {
   return /^ledgers\/[^./][^/]*\.csv$/i.test(path);
 }
 
+/** `Observed by` and `observed_by` are one column. */
+export function columnName(written: string): string {
+  return written.trim().toLowerCase().replace(/[ -]/g, "_");
+}
+
 /** The ledger is null if it has no header or is not CSV. A row of the wrong width is reported and left out. */
 export function readLedger(path: string, text: string): { ledger: Ledger | null; problems: Problem[] } {
   const problems: Problem[] = [];
@@ -152,7 +157,7 @@ function rowsOf(saved: string): { rows: Row[]; fault: Fault | null } {
 }
 
 /** Only the header decides, so that no appended row can change how the earlier ones are read. */
-function delimiterOf(text: string): string {
+export function delimiterOf(text: string): string {
   const start = text.lastIndexOf("\n", text.search(/[^\s,;"]/)) + 1;
   const [header = ""] = text.slice(start).split("\n", 1);
   const bare = header.replace(/"[^"]*"/g, "");

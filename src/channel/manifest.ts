@@ -1,6 +1,7 @@
 import type { ForgeKind } from "../forge/forge.ts";
 import { Unusable } from "../machine/errors.ts";
 import { isApprover, isSteward, type Participant } from "./participant.ts";
+import type { DisclosureTable } from "./read-disclosure.ts";
 import type { HooksTable } from "./read-hooks.ts";
 import type { LoopTable } from "./read-loop.ts";
 import type { PagerTable } from "./read-pager.ts";
@@ -23,6 +24,7 @@ export interface Manifest {
   loop: LoopTable;
   pager: PagerTable;
   hooks: HooksTable;
+  disclosure: DisclosureTable;
   participants: Participant[];
 }
 

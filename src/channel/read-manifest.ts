@@ -6,6 +6,7 @@ import { MANIFEST, type Manifest } from "./manifest.ts";
 import { isTable, ManifestTable, type Report } from "./manifest-table.ts";
 import { OPERATIONS, type Operation, type Tier } from "./participant.ts";
 import { byLine, describeProblem, errorsIn, type Problem } from "./problem.ts";
+import { readDisclosure } from "./read-disclosure.ts";
 import { readHooks } from "./read-hooks.ts";
 import { readLoop } from "./read-loop.ts";
 import { readPager } from "./read-pager.ts";
@@ -43,7 +44,7 @@ export function readManifest(text: string): { manifest: Manifest | null; problem
 
   const { problems, report } = reporterFor(text);
   const table = new ManifestTable(values, report);
-  table.expectOnly([...SETTINGS, "participant", "limits", "loop", "pager", "hooks"]);
+  table.expectOnly([...SETTINGS, "participant", "limits", "loop", "pager", "hooks", "disclosure"]);
   table.require("protocol", "name", "timezone");
   if (values.identity === undefined) table.require("identity");
   const protocol = table.text("protocol");
@@ -77,6 +78,7 @@ export function readManifest(text: string): { manifest: Manifest | null; problem
     loop: readLoop(table, SETTINGS),
     pager: readPager(table, participants, SETTINGS),
     hooks: readHooks(table, SETTINGS),
+    disclosure: readDisclosure(table, SETTINGS),
     participants,
   };
   return { manifest: errorsIn(problems).length > 0 ? null : manifest, problems: problems.sort(byLine) };

@@ -1,8 +1,9 @@
 import { isDate } from "../text/time.ts";
-import type { Ledger } from "./ledger.ts";
+import { columnName, type Ledger } from "./ledger.ts";
 import { findParticipant, MANIFEST, type Manifest } from "./manifest.ts";
 import { can, OPERATIONS } from "./participant.ts";
 import type { Problem } from "./problem.ts";
+import { UNVERIFIED } from "./rows.ts";
 import { quoted } from "./spelling.ts";
 
 export const TRIALS = "ledgers/capability-trials.csv";
@@ -17,13 +18,14 @@ export const TRIAL_COLUMNS = [
   "observed_by",
   "notes",
 ] as const;
-const RESULTS = ["PASS", "PARTIAL", "FAIL", "CLAIMED"];
+export const RESULTS = ["PASS", "PARTIAL", "FAIL", "CLAIMED"] as const;
+export type Result = (typeof RESULTS)[number];
 
 type Trial = Record<(typeof TRIAL_COLUMNS)[number], string> & { line: number };
 
 /** `former` are the ids of those who have left: their rows can never be taken out. */
 export function checkTrials({ header, rows }: Ledger, manifest: Manifest, former: string[]): Problem[] {
-  const names = header.cells.map((cell) => cell.toLowerCase().replace(/[ -]/g, "_"));
+  const names = header.cells.map(columnName);
   const unclear = TRIAL_COLUMNS.filter((column) => names.filter((name) => name === column).length !== 1);
   if (unclear.length > 0) {
     const message = `The header lacks or repeats ${unclear.join(", ")}. It needs: ${TRIAL_COLUMNS.join(",")}`;
@@ -41,7 +43,11 @@ export function checkTrials({ header, rows }: Ledger, manifest: Manifest, former
     const trial = { ...values, result: values.result?.toUpperCase(), line } as Trial;
     const faults = [...faultsOf(trial, idOf)];
     for (const message of faults) problems.push({ severity: "error", file: TRIALS, line, message });
-    if (faults.length === 0 && (trial.result === "PASS" || trial.result === "FAIL")) {
+    if (
+      faults.length === 0 &&
+      !trial.notes.startsWith(UNVERIFIED) &&
+      (trial.result === "PASS" || trial.result === "FAIL")
+    ) {
       latest.set(`${idOf(trial.participant)} ${trial.capability.toLowerCase()}`, trial);
     }
   }
@@ -50,7 +56,7 @@ export function checkTrials({ header, rows }: Ledger, manifest: Manifest, former
 
 function* faultsOf(trial: Trial, idOf: (written: string) => string | undefined): Generator<string> {
   if (!isDate(trial.date)) yield `date must be written YYYY-MM-DD, not ${quoted(trial.date)}.`;
-  if (!RESULTS.includes(trial.result)) {
+  if (!RESULTS.some((known) => known === trial.result)) {
     yield `result must be one of ${RESULTS.join(", ")}, not ${quoted(trial.result)}.`;
   }
   for (const column of ["participant", "capability", "evidence"] as const) {

@@ -22,12 +22,19 @@ export function inboxText(name: string, inbox: Inbox): string[] {
 }
 
 export function messageText(shown: ShownMessage): string[] {
-  const { sent, re, basis, problems, body, sections, comments, answer } = shown;
+  const { sent, re, basis, problems, body, sections, comments, answer, verification: checked } = shown;
   const facts = { To: shown.to.join(", "), Sent: sent, Re: re.join(", "), Basis: basis.join(", ") };
   const parts = body === undefined ? Object.entries(sections) : [["As written", body] as const];
   return [
     headline(shown),
     ...Object.entries(facts).flatMap(([name, value]) => (value === "" ? [] : indented(`${name}: ${value}`))),
+    ...(checked
+      ? [
+          indented(
+            `Checked by ${checked.by} (${checked.proof}): ${checked.found} of ${checked.total} quotes found`,
+          ),
+        ]
+      : []),
     ...problems.map((problem) => indented(`Problem: ${problem}`)),
     ...parts.flatMap(([heading, text]) => ["", `### ${heading}`, indented(text)]),
     ...comments.flatMap(commentText),

@@ -43,7 +43,7 @@ async function webhook(context: Context, { telegram }: Pager): Promise<Response>
   if (!telegram || !secret) return context.notFound();
   if (!sameSecret(context.req.header("x-telegram-bot-api-secret-token") ?? "", secret))
     return failure(context, 401, "bad-secret", "That is not this webhook's secret.");
-  const acknowledge = await telegram.updates.take(await context.req.json());
+  const acknowledge = telegram.updates.take(await context.req.json());
   acknowledge().catch(() => {});
   return context.body(null, 200);
 }

@@ -99,6 +99,8 @@ export interface Description {
   cloneUrl: string;
 }
 
+export type Rights = "none" | "read" | "write" | "admin";
+
 /** A part is null where this token may not read it. */
 export interface Protection {
   protected: boolean;
@@ -188,6 +190,8 @@ export interface Forge {
 
   describe(): Promise<Description>;
   protection(branch: string): Promise<Protection>;
+  /** What an account may do in the repository. Null where the forge does not tell. */
+  rightsOf(login: string): Promise<Rights | null>;
 
   /** Brings every open thread up to date. Closed ones may be missing until they are recalled. */
   threads(): Promise<Threads>;

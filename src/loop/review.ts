@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Channel } from "../authority/channel.ts";
 import { requireKeyOf, sign } from "../authority/signing.ts";
+import { refuseUntellable } from "../channel/disclosure.ts";
 import { can, type Participant } from "../channel/participant.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
-import { refuseCredentials } from "../text/credentials.ts";
 import { screenLine } from "../text/screen.ts";
 import { type Desk, liveLease, openDesk } from "./board.ts";
 import { dropLease, heldByAnother } from "./claim.ts";
@@ -59,7 +59,7 @@ export async function review(
   const { participant } = runner;
   const { findings, pass, proxy } = reviewing;
   requireRole(channel, runner, "loop.review", ["reviewer"]);
-  await refuseCredentials(JSON.stringify(findings));
+  refuseUntellable(channel.manifest, findings.flatMap(({ text, evidence }) => [text, evidence]).join("\n"));
   const actor = proxy ?? participant;
   const desk = await openDesk(channel, await channel.forge(actor));
   const pull = await readDossier(desk, number);

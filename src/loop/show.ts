@@ -1,6 +1,7 @@
 import type { Proof } from "../authority/authority.ts";
 import type { Channel } from "../authority/channel.ts";
 import { identityOf } from "../authority/proof.ts";
+import { refuseUntellable } from "../channel/disclosure.ts";
 import { composeComment } from "../channel/message/comment.ts";
 import { looksLikeMessage } from "../channel/message/parse.ts";
 import { can, type Participant } from "../channel/participant.ts";
@@ -9,7 +10,6 @@ import { Refused, Unusable } from "../machine/errors.ts";
 import { cut } from "../messages/card.ts";
 import { judgeComments } from "../messages/judge.ts";
 import { signed } from "../messages/send.ts";
-import { refuseCredentials } from "../text/credentials.ts";
 import { screen, screenLine } from "../text/screen.ts";
 import { HOUR } from "../text/time.ts";
 import { describeVerdict, verdictsOn } from "./verdicts.ts";
@@ -77,7 +77,7 @@ export async function noteOn(
   if (text.trim() === "") throw new Unusable("empty", "The note is empty.");
   if (!can(speaker, "issues.comment"))
     throw new Refused("cannot", `${speaker.name} cannot comment. Send a report.`);
-  await refuseCredentials(text);
+  refuseUntellable(manifest, text);
   const forge = await channel.forge(speaker);
   await forge.exclusively(async () => {
     const own = judgeComments(identityOf(channel, forge), await requireWork(forge, number)).filter(

@@ -1,7 +1,7 @@
 import type { Channel } from "../authority/channel.ts";
+import { refuseUntellable } from "../channel/disclosure.ts";
 import { refOf } from "../git/repository.ts";
 import { Refused, RemitError, Unusable } from "../machine/errors.ts";
-import { refuseCredentials } from "../text/credentials.ts";
 import { type Desk, liveLease, openDesk } from "./board.ts";
 import { changeLease, dropLease, inherits, requireHolderRole } from "./claim.ts";
 import { claimPull } from "./claim-pull.ts";
@@ -26,7 +26,7 @@ export async function submit(
   const lease = await leaseToSubmit(desk, runner, number);
   const { branch } = lease;
   const body = `Closes #${lease.number}\n\n${text}`.trim();
-  await refuseCredentials(text);
+  refuseUntellable(channel.manifest, text);
   if (closedBy({ title: "", body }).all.length > 1)
     throw new Unusable(
       "closes-more",

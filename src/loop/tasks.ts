@@ -1,10 +1,10 @@
 import { APPROVE_OR_REFUSE, DAY, outcomeOf, recordAnswer } from "../authority/answers.ts";
 import type { Channel } from "../authority/channel.ts";
+import { refuseUntellable } from "../channel/disclosure.ts";
 import { globFault } from "../channel/globs.ts";
 import { looksLikeMessage } from "../channel/message/parse.ts";
 import { isApprover, type Participant } from "../channel/participant.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
-import { refuseCredentials } from "../text/credentials.ts";
 import { quoted, screenLine } from "../text/screen.ts";
 import { admissionOf, openDesk } from "./board.ts";
 import { isTask, taskOf } from "./catalogue.ts";
@@ -52,7 +52,7 @@ export async function addTask(
       "not-a-task",
       "That would be read as a message. Take [type] out of the title, and From and To out of the text.",
     );
-  await refuseCredentials(`${task.title}\n${body}`);
+  refuseUntellable(channel.manifest, `${task.title}\n${body}`);
 
   const forge = await channel.forge(participant);
   for (const blocker of blockersIn(body))

@@ -18,6 +18,7 @@ import { mayUsing } from "../messages/using.ts";
 import { waitForAnswer } from "../messages/wait.ts";
 import { brief } from "../steward/brief.ts";
 import { screen } from "../text/screen.ts";
+import { verify } from "../trust/evidence/verify.ts";
 import { Count, Text, Texts, type Tool, tool } from "./tool.ts";
 
 export const LISTED = 20;
@@ -163,5 +164,12 @@ export const MESSAGE_TOOLS: Tool[] = [
     { path: v.string(), text: v.string(), why: Text },
     ({ channel, participant }, { path, text, why }) =>
       propose(channel, participant, { edits: new Map([[authorityPath(channel, path), text]]), why }),
+  ),
+  tool(
+    "verify",
+    "Look for a message's quotes in its sources.",
+    { trusted: true },
+    { number: Count },
+    (seat, { number }) => verify(seat.channel, seat.participant, number, { allowedHosts: [] }),
   ),
 ];

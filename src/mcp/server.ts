@@ -55,10 +55,11 @@ export function serverFor(first: Channel, runner: Runner): McpServer {
 }
 
 function isOffered({ needs }: Tool, { channel, participant, role }: Seat): boolean {
-  const { operation = [], action, loop, steward } = needs;
+  const { operation = [], action, loop, steward, trusted } = needs;
   return (
     operation.every((each) => can(participant, each)) &&
     (!action || may(channel.authority, participant, action, role).allowed) &&
+    (!trusted || participant.tier !== "restricted") &&
     (!loop || participant.loopRoles.length > 0) &&
     (!steward || (isSteward(participant) && !role))
   );

@@ -16,7 +16,7 @@ export interface Tool {
   /** It changes nothing, so a reply that is too long can be read a page at a time. */
   reads: boolean;
   /** It is offered only to a seat that has all of these. */
-  needs: { operation?: Operation[]; action?: LoopAction; loop?: true; steward?: true };
+  needs: { operation?: Operation[]; action?: LoopAction; loop?: true; steward?: true; trusted?: true };
   run(seat: Seat, input: Record<string, unknown>): Promise<object>;
 }
 

@@ -1,7 +1,8 @@
 import type { Proof } from "../authority/authority.ts";
-import type { Message } from "../channel/message/parse.ts";
+import { type Message, sectionOf } from "../channel/message/parse.ts";
 import type { MessageType } from "../channel/message/types.ts";
 import { BODY_LIMIT, TITLE_LIMIT } from "../forge/forge.ts";
+import { sha256 } from "../machine/digest.ts";
 import { screen, screenLine } from "../text/screen.ts";
 import { endOfDay } from "../text/time.ts";
 import type { JudgedMessage } from "./judge.ts";
@@ -27,6 +28,8 @@ export interface Card {
     overdueFrom: number | null;
     basis: Message["basis"];
     nonce: string | null;
+    /** If it is unverified until someone has checked it: what they have to have checked. */
+    digest: string | null;
   };
 }
 
@@ -51,8 +54,15 @@ export function cardOf(judged: JudgedMessage): Card {
       overdueFrom: standing.ended || message.due === null ? null : endOfDay(message.due, manifest.timezone),
       basis: message.basis,
       nonce: judged.nonce,
+      digest:
+        judged.sender?.tier === "restricted" || sectionOf(message, "Unverified") ? digestOf(judged) : null,
     },
   };
+}
+
+/** Any edit of the title or the body changes it. */
+export function digestOf({ thread, text }: JudgedMessage): string {
+  return sha256(JSON.stringify([thread.title, text.replaceAll("\r\n", "\n").trim()]));
 }
 
 export function isHigh({ thread, message }: JudgedMessage): boolean {

@@ -9,9 +9,9 @@ import {
   recordWithdrawal,
 } from "../authority/answers.ts";
 import type { Channel } from "../authority/channel.ts";
+import { refuseUntellable } from "../channel/disclosure.ts";
 import { isApprover, type Participant } from "../channel/participant.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
-import { refuseCredentials } from "../text/credentials.ts";
 import { screenLine } from "../text/screen.ts";
 import { unrepliedIn } from "./asking-back.ts";
 import { SHELVES } from "./catalogue.ts";
@@ -77,7 +77,7 @@ export async function decide(
 ): Promise<Answer> {
   if (!isApprover(approver)) throw new Refused("not-approver", `${approver.name} is not an approver.`);
   checkChoice(decision, choice);
-  if ("text" in choice) await refuseCredentials(choice.text);
+  if ("text" in choice) refuseUntellable(channel.manifest, choice.text);
   const { question } = decision;
   const { outcome } = await recordAnswer(channel, approver, question, choice);
   if (outcome.kind !== "answered" || threadOf(outcome) !== question.thread || !agrees(outcome, choice)) {
@@ -113,7 +113,7 @@ export async function recordWithdrawn(
   reason: string,
 ): Promise<void> {
   if (reason !== "") requireLength("The reason", reason, LIMITS.reason);
-  await refuseCredentials(reason);
+  refuseUntellable(channel.manifest, reason);
   // Then the comment alone withdraws it.
   if (channel.authority.stopped.length > 0 || asker.cannot.includes("contents.write")) return;
   const { outcome } = await recordWithdrawal(channel, asker, question, reason);

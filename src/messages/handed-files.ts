@@ -1,11 +1,20 @@
 import { type Channel, inRepository } from "../authority/channel.ts";
-import { isLedgerPath, LEDGER_LIMIT, ledgerFault, readLedger } from "../channel/ledger.ts";
+import { refuseUntellable } from "../channel/disclosure.ts";
+import {
+  columnName,
+  delimiterOf,
+  isLedgerPath,
+  LEDGER_LIMIT,
+  ledgerFault,
+  readLedger,
+} from "../channel/ledger.ts";
 import type { Participant } from "../channel/participant.ts";
+import { rowText, UNVERIFIED } from "../channel/rows.ts";
+import { TRIALS } from "../channel/trials.ts";
 import { changesTo } from "../git/history.ts";
 import { commitToBranch } from "../git/land.ts";
 import { readFile } from "../git/trees.ts";
 import { Refused } from "../machine/errors.ts";
-import { refuseCredentials } from "../text/credentials.ts";
 
 /** No dot files and no `..`, so nothing that git or a tool would take for its own settings. */
 const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_ .-]{0,99}$/u;
@@ -36,7 +45,7 @@ export async function commitHandedFiles(
   const { repository, branches, defaultBranch } = channel;
   for (const [path, content] of files) {
     requireOwnPath(sender, path);
-    await refuseCredentials(content);
+    refuseUntellable(channel.manifest, content);
   }
   const paths = [...files.keys()].map((path) => inRepository(channel, path));
   const subject = `${sender.id}: files from #${number}`;
@@ -54,7 +63,7 @@ export async function commitHandedFiles(
       changes.set(
         where,
         isLedgerPath(path)
-          ? appended(path, readFile(repository, head, where, LEDGER_LIMIT), content)
+          ? appended(path, readFile(repository, head, where, LEDGER_LIMIT), content, sender)
           : content,
       );
     }
@@ -65,7 +74,7 @@ export async function commitHandedFiles(
 }
 
 /** `sent` is the new rows, perhaps under the header or after the whole of an earlier copy. */
-function appended(path: string, ledger: Buffer | null, sent: string): Buffer {
+function appended(path: string, ledger: Buffer | null, sent: string, sender: Participant): Buffer {
   if (ledger === null) throw new Refused("no-ledger", `There is no ledger ${path} to append to.`);
   const before = new TextDecoder().decode(ledger);
   const had = before.split(/\r?\n/);
@@ -81,5 +90,26 @@ function appended(path: string, ledger: Buffer | null, sent: string): Buffer {
   const misfit = readLedger(path, before + addition).problems[readLedger(path, before).problems.length];
   const fault = ledgerFault(before, before + addition) ?? misfit?.message;
   if (fault !== undefined) throw new Refused("not-appended", `The rows do not fit ${path}: ${fault}`);
-  return Buffer.concat([ledger, Buffer.from(addition)]);
+  return Buffer.concat([ledger, Buffer.from(fitToKeep(path, before, addition, sender))]);
+}
+
+/** Rows that were written by hand get what `remit ledger` would have given them. */
+function fitToKeep(path: string, before: string, addition: string, { id, name, tier }: Participant): string {
+  const [old, all] = [before, before + addition].map((text) => readLedger(path, text).ledger);
+  if (!old || !all) return addition;
+  const columns = all.header.cells.map(columnName);
+  const rows = all.rows.slice(old.rows.length).map(({ cells }) => cells);
+  const observers =
+    path.toLowerCase() === TRIALS ? rows.map((cells) => cells[columns.indexOf("observed_by")] ?? "") : [];
+  if (observers.some((it) => !["", id, name.toLowerCase()].includes(it.toLowerCase())))
+    throw new Refused("not-appended", `Nobody sends a row of ${path} as another's observation.`);
+  // A ledger that has no notes takes the mark in its last column.
+  const marked = columns.includes("notes") ? columns.indexOf("notes") : columns.length - 1;
+  const mark = (cell: string, at: number): string =>
+    tier === "restricted" && at === marked && !cell.startsWith(UNVERIFIED) ? `${UNVERIFIED} ${cell}` : cell;
+  const end = before.includes("\r\n") ? "\r\n" : "\n";
+  return (
+    (addition.startsWith(end) ? end : "") +
+    rows.map((cells) => rowText(cells.map(mark), delimiterOf(before)) + end).join("")
+  );
 }

@@ -1,9 +1,9 @@
+import { refuseUntellable } from "../channel/disclosure.ts";
 import { stewardOf } from "../channel/manifest.ts";
 import { composeComment, type Keyword } from "../channel/message/comment.ts";
 import { can, type Participant } from "../channel/participant.ts";
 import { BODY_LIMIT } from "../forge/forge.ts";
 import { Refused } from "../machine/errors.ts";
-import { refuseCredentials } from "../text/credentials.ts";
 import { closingDue, labelChange, missedBy } from "./chores.ts";
 import { citedBy, type JudgedMessage, participantOf, partiesTo } from "./judge.ts";
 import type { Messages, MessageThread } from "./messages.ts";
@@ -23,7 +23,7 @@ export async function say(
   const { number } = judged.thread;
   if (can(speaker, "issues.comment")) {
     const comment = composeComment(speaker, keyword, text);
-    await refuseCredentials(comment);
+    refuseUntellable(messages.channel.manifest, comment);
     await messages.forge.comment(number, signed(messages.channel, speaker, comment, { thread: number }));
     return null;
   }
@@ -82,7 +82,7 @@ export async function passOn(
   const quoted = remark.from === carrier.id ? words : words.replace(/^/gm, "> ");
   const fault = judged.ignored.get(remark);
   const caveat = fault === undefined ? "" : ` Its ${remark.keyword} does not count: ${fault}.`;
-  const text = `${author} replied on #${number} (${remark.proof}).${caveat}\n\n${await fitToRepeat(quoted)}`;
+  const text = `${author} replied on #${number} (${remark.proof}).${caveat}\n\n${fitToRepeat(messages, quoted)}`;
   const draft = { from: carrier, to, phrase: `${author} replied on #${number}`, re: citing(judged) };
   const sections = [{ heading: "Report", text }];
   const sent = await sendWithin(messages, { ...draft, type: "report", sections }, { once, force: true });
@@ -110,14 +110,14 @@ function withKeyword(keyword: Keyword | null, text: string): string {
 }
 
 /** A comment that was written without Remit may hold what Remit would not send. */
-async function fitToRepeat(text: string): Promise<string> {
+function fitToRepeat(messages: Messages, text: string): string {
   const room = BODY_LIMIT - 8192;
   const fitting = text.length <= room ? text : `${text.slice(0, room)}\n\n(The rest is cut.)`;
   try {
-    await refuseCredentials(fitting);
+    refuseUntellable(messages.channel.manifest, fitting);
     return fitting;
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
-    return "The reply holds a credential, so it is not repeated here.";
+    return "The reply holds a credential or something else that may not be told, so it is not repeated here.";
   }
 }

@@ -10,6 +10,7 @@ import {
   requireInstruction,
 } from "../authority/revision.ts";
 import { isAuthorityPath, type Texts } from "../authority/sources.ts";
+import { refuseUntellable } from "../channel/disclosure.ts";
 import { withFields } from "../channel/front-matter.ts";
 import { approversOf, MANIFEST } from "../channel/manifest.ts";
 import type { MessageDraft } from "../channel/message/compose.ts";
@@ -54,7 +55,8 @@ export async function propose(
 ): Promise<Proposed> {
   const drafts = draftsOf(channel, proposal.edits);
   const title = titleOf(drafts, proposal.title);
-  await refuseCredentials([title, proposal.why ?? "", ...drafts.values()].join("\n"));
+  refuseUntellable(channel.manifest, `${title}\n${proposal.why ?? ""}`);
+  refuseInDrafts(channel, drafts);
   const once = `proposal/${digestOf(drafts)}`;
 
   return Messages.change(channel, proposer, async (messages) => {
@@ -100,7 +102,7 @@ export async function openProposalsFor(channel: Channel, steward: Participant): 
       let note: string;
       try {
         const drafts = draftsOf(channel, filesIn(message));
-        await refuseCredentials([...drafts.values()].join("\n"));
+        refuseInDrafts(channel, drafts);
         note = `${OPENED}${await openPull(channel, messages.forge, sender, drafts, titleOf(drafts))} for ${sender.name}.`;
       } catch (error) {
         if (!(error instanceof Refused || error instanceof Unusable)) throw error;
@@ -130,6 +132,14 @@ export async function decisionOn(messages: Messages, pull: number, paths: string
 export function proposalIn(read: MessageThread): number | null {
   const question = read.asked?.question.question ?? "";
   return question.startsWith(QUESTION.opening) && question.endsWith(QUESTION.ending) ? pullOf(read) : null;
+}
+
+/** The manifest is where the terms are named, so it alone may hold them. */
+function refuseInDrafts({ manifest }: Channel, drafts: Map<string, string | null>): void {
+  for (const [path, text] of drafts) {
+    if (path === MANIFEST) refuseCredentials(text ?? "");
+    else refuseUntellable(manifest, text ?? "");
+  }
 }
 
 function opensPulls(participant: Participant): boolean {

@@ -1,11 +1,11 @@
 import type { Channel } from "../authority/channel.ts";
 import { signPost } from "../authority/proof.ts";
+import { refuseUntellable } from "../channel/disclosure.ts";
 import { approversOf } from "../channel/manifest.ts";
 import { composeMessage, type MessageDraft } from "../channel/message/compose.ts";
 import { can, type Participant } from "../channel/participant.ts";
 import { BODY_LIMIT, type Thread, type ThreadDraft } from "../forge/forge.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
-import { refuseCredentials } from "../text/credentials.ts";
 import { SHELVES } from "./catalogue.ts";
 import { Messages } from "./messages.ts";
 
@@ -74,7 +74,7 @@ export async function prepareMessage(
     ...(once === undefined ? [] : [{ heading: "Once", text: spanOf(once) }]),
   ];
   const { title, body, labels } = composeMessage({ ...draft, extra }, manifest, host.now());
-  await refuseCredentials(`${body}\n${title}\n${labels.join(" ")}`);
+  refuseUntellable(manifest, `${body}\n${title}\n${labels.join(" ")}`);
   return { title, body, labels: can(draft.from, "issues.label") ? labels : [] };
 }
 

@@ -4,11 +4,12 @@ import type { Keyword } from "../channel/message/comment.ts";
 import { parseMessage } from "../channel/message/parse.ts";
 import type { Participant } from "../channel/participant.ts";
 import { screen, screenLine } from "../text/screen.ts";
-import { cut } from "./card.ts";
+import { cut, digestOf } from "./card.ts";
 import { participantOf } from "./judge.ts";
 import { Messages, type MessageThread } from "./messages.ts";
 import { isPlainReport, type Remark } from "./state.ts";
 import { type Flag, problemsOf, type Summary, staleBasis, summarise } from "./summary.ts";
+import { type Verification, verificationOf } from "./verifications.ts";
 
 export interface ShownComment {
   from: string | null;
@@ -40,6 +41,8 @@ export interface ShownMessage extends Summary {
   /** A decision's options, in the order that `decide` numbers them, and its answer. */
   options?: string[];
   answer?: { answer: string; by: string; proof: Proof };
+  /** The newest check of its citations, as it now reads. */
+  verification?: Verification;
 }
 
 /** Shows a message. If it is a report and `reader` has yet to read it, that is the reading. */
@@ -65,7 +68,13 @@ function present(messages: Messages, read: MessageThread): ShownMessage {
   const { sections } = body === read.text ? message : parseMessage({ ...thread, body }, read.manifest);
   const problems = problemsOf(read);
   const answer = asked?.outcome?.kind === "answered" ? asked.outcome.answer : null;
+  const verification = verificationOf(messages.channel, {
+    number: thread.number,
+    from: message.from,
+    digest: digestOf(read),
+  });
   return {
+    ...(verification && { verification }),
     ...summarise(messages, read),
     sent: line(message.sent),
     re: message.re.map(line),

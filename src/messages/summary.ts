@@ -4,6 +4,7 @@ import { screenLine } from "../text/screen.ts";
 import { type Card, cardOf } from "./card.ts";
 import { participantOf } from "./judge.ts";
 import type { Messages, MessageThread } from "./messages.ts";
+import { isVerified, verificationOf } from "./verifications.ts";
 
 export type Flag =
   | "malformed"
@@ -41,11 +42,12 @@ export function summarise(messages: Messages, read: MessageThread): Summary {
 export function summariseCard(messages: Messages, { traits, ...shown }: Card): Summary {
   const { authority, manifest, host } = messages.channel;
   const sender = participantOf(manifest, shown.from);
+  const { digest } = traits;
   const raised: Partial<Record<Flag, boolean>> = {
     malformed: traits.malformed,
     "hidden-text": traits.hidden,
     "stale-basis": staleBasis(authority, traits).length > 0,
-    unverified: sender?.tier === "restricted",
+    unverified: digest !== null && !isVerified(verificationOf(messages.channel, { ...shown, digest })),
     overdue: traits.overdueFrom !== null && host.now().getTime() >= traits.overdueFrom,
     unadopted: sender !== undefined && messages.hasNotices(sender.id),
     "reaches-nobody": shown.to.length === 0,

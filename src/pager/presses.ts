@@ -51,13 +51,13 @@ export class Presses {
   }
 
   /** Typed words are neither an answer nor a question until the approver says which, with one of these. */
-  async draft(page: Page, text: string): Promise<{ answer: string; askBack: string } | { refusal: string }> {
+  draft(page: Page, text: string): { answer: string; askBack: string } | { refusal: string } {
     if (!isOpen(page)) return { refusal: statusOf(page) };
     if (!page.terms.typed)
       return { refusal: "This question cannot be answered from here. Its message says why." };
     try {
       requireLength("That", text, LIMITS.answer);
-      await refuseCredentials(text);
+      refuseCredentials(text);
     } catch (error) {
       if (!(error instanceof RemitError)) throw error;
       return { refusal: error.message };

@@ -1,12 +1,16 @@
 import { type Outcome, outcomeOf, recordPress } from "../authority/answers.ts";
 import { requireRunning } from "../authority/open.ts";
+import { leaksIn } from "../channel/disclosure.ts";
 import { requireParticipant } from "../channel/manifest.ts";
+import { sha256 } from "../machine/digest.ts";
 import { askingBack } from "../messages/asking-back.ts";
 import type { MessageThread } from "../messages/messages.ts";
 import { passOn, say } from "../messages/post.ts";
 import { type Beat, endPage } from "./beat.ts";
 import { answerOf, type Page } from "./page.ts";
 import { voidedBy } from "./standing.ts";
+
+const UNTELLABLE = "It holds something that the manifest keeps out of the channel.";
 
 /**
  * Ends the page as saved, or as not saved for a reason that will not pass. Any other failure throws, and
@@ -23,6 +27,8 @@ export async function savePress(beat: Beat, page: Page): Promise<void> {
 
   const fault = voidedBy(beat, page, await readAfresh(beat, page));
   if (fault) return endPage(beat, page, `Your answer was not saved. ${fault}`);
+  if ("text" in press.choice && leaksIn(channel.manifest, press.choice.text).length > 0)
+    return endPage(beat, page, `Your answer was not saved. ${UNTELLABLE}`);
   const approver = requireParticipant(channel.manifest, phone.approver);
   const pressed = { approver, via: phone.via, choice: press.choice, time: new Date(press.time) };
   const { outcome } = await recordPress(channel, terms.question, pressed, key?.file ?? "");
@@ -39,6 +45,17 @@ export async function saveAskedBack(beat: Beat, page: Page): Promise<void> {
     await messages.exclusively(async () => {
       let read = await readAfresh(beat, page);
       if (!read) return;
+      if (leaksIn(channel.manifest, words).length > 0) {
+        const note = {
+          id: `untold ${page.id} ${sha256(words)}`,
+          title: "That was not asked back.",
+          text: UNTELLABLE,
+        };
+        return store.note(
+          { ...note, phone: page.phone, page: page.id, urgent: false },
+          channel.host.now().getTime(),
+        );
+      }
       if (read.remarks.at(-1)?.text !== text) await say(messages, steward, read, null, text);
       read = await messages.require(read.thread.number);
       const said = read.remarks.findLast((remark) => remark.text === text);

@@ -10,6 +10,7 @@ import { findPagerKey } from "../pager/home.ts";
 import { audit } from "./audit/audit.ts";
 import { exposedKeys } from "./exposed-keys.ts";
 import { describeHosting, inspectHosting } from "./hosting.ts";
+import { reachOfAgents } from "./reach.ts";
 
 export interface Check {
   name: string;
@@ -51,6 +52,7 @@ export async function doctor(host: Host, start: string): Promise<Check[]> {
       const hosting = forge === "local" ? [] : describeHosting(channel, await inspectHosting(channel));
       return [`Threads on the ${forge} forge can be read.`, ...hosting].map(ok);
     });
+    await check("accounts", () => reachOfAgents(channel));
     return [];
   });
   return checks;

@@ -21,7 +21,9 @@ const CREDENTIALS = {
 test.each(Object.entries(CREDENTIALS))(
   "a credential is refused by kind and line, unechoed: %s",
   async (kind, secret) => {
-    const error = await refuseCredentials(`Here it is.\n\n${secret}\n`).catch((thrown) => thrown);
+    const error = await Promise.resolve(`Here it is.\n\n${secret}\n`)
+      .then(refuseCredentials)
+      .catch((thrown) => thrown);
     expect(error).toBeInstanceOf(Refused);
     expect(error.code).toBe("credential");
     expect(error.message).toContain(`${kind} on line 3`);
@@ -29,21 +31,19 @@ test.each(Object.entries(CREDENTIALS))(
   },
 );
 
-test("an AWS key's id is refused, but an account's number is not", async () => {
-  await expect(refuseCredentials(["AK", "IA", filler(16).toUpperCase()].join(""))).rejects.toThrow(
-    "aws on line 1",
-  );
-  await expect(refuseCredentials(`account_id = ${"4071".repeat(3)}`)).resolves.toBeUndefined();
+test("an AWS key's id is refused, but an account's number is not", () => {
+  expect(() => refuseCredentials(["AK", "IA", filler(16).toUpperCase()].join(""))).toThrow("aws on line 1");
+  expect(() => refuseCredentials(`account_id = ${"4071".repeat(3)}`)).not.toThrow();
 });
 
-test("a comment in the text cannot switch the check off", async () => {
+test("a comment in the text cannot switch the check off", () => {
   for (const comment of ["<!-- secretlint-disable -->", "// secretlint-disable-next-line"]) {
-    await expect(refuseCredentials(`${comment}\n${CREDENTIALS.github}`)).rejects.toThrow("github on line 2");
+    expect(() => refuseCredentials(`${comment}\n${CREDENTIALS.github}`)).toThrow("github on line 2");
   }
 });
 
-test("hashes, public keys and the names of secrets may be sent", async () => {
+test("hashes, public keys and the names of secrets may be sent", () => {
   const key = generateKeyPairSync("ed25519").publicKey.export({ type: "spki", format: "pem" });
   const text = `Commit ${"4c1e9a2b".repeat(5)} reads $GITHUB_TOKEN. See https://example.org:8443/a@b\n${key}`;
-  await expect(refuseCredentials(text)).resolves.toBeUndefined();
+  expect(() => refuseCredentials(text)).not.toThrow();
 });

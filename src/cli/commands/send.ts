@@ -5,6 +5,7 @@ import { MESSAGE_TYPES, type MessageType } from "../../channel/message/types.ts"
 import { Unusable } from "../../machine/errors.ts";
 import { prepareMessage, sendMessage } from "../../messages/send.ts";
 import type { Program } from "../commands.ts";
+import { listOf, pairsOf } from "../pairs.ts";
 import type { Session } from "../session.ts";
 
 const TYPES = Object.keys(MESSAGE_TYPES) as MessageType[];
@@ -87,21 +88,6 @@ function takeType(lists: (string[] | undefined)[]): MessageType {
 async function attached(session: Session, draft: MessageDraft, pairs: string[]): Promise<MessageDraft> {
   const { withFiles } = await import("../../messages/attachments.ts");
   return withFiles(draft, new Map(await contentsOf(session, "--file", pairs)));
-}
-
-function listOf(values: string[] = []): string[] {
-  return values
-    .flatMap((value) => value.split(",").map((entry) => entry.trim()))
-    .filter((entry) => entry !== "");
-}
-
-function pairsOf(flag: string, values: string[] = []): [string, string][] {
-  return values.map((value) => {
-    const equals = value.indexOf("=");
-    if (equals < 1)
-      throw new Unusable("usage", `${flag} takes NAME=VALUE. Put quotes round one that has spaces.`);
-    return [value.slice(0, equals).trim(), value.slice(equals + 1)];
-  });
 }
 
 function contentsOf(session: Session, flag: string, values?: string[]): Promise<[string, string][]> {

@@ -2,6 +2,7 @@ import { Unusable } from "../../machine/errors.ts";
 import type { Host } from "../../machine/host.ts";
 import { Api, apiBase, fixedCredential } from "../remote/api.ts";
 import { describe } from "../remote/description.ts";
+import { rightsOf } from "../remote/rights.ts";
 import type { Service } from "../remote/service.ts";
 import { Client } from "./client.ts";
 import * as issues from "./issues.ts";
@@ -25,6 +26,7 @@ export async function connect(host: Host, name: string): Promise<Service> {
     address: `${base.href} ${name}`,
     discussions: null,
     describe: () => describe(api, client.root),
+    rightsOf: (login) => rightsOf(api, client.root, login),
     protection: (branch) => pulls.protection(client, branch),
 
     changes: (cursor, known, thorough) => changesSince(client, cursor as number | null, known, thorough),

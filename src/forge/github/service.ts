@@ -1,6 +1,7 @@
 import type { Host } from "../../machine/host.ts";
 import { Api, apiBase } from "../remote/api.ts";
 import { describe } from "../remote/description.ts";
+import { rightsOf } from "../remote/rights.ts";
 import type { Service } from "../remote/service.ts";
 import { type Cursor, changesSince } from "./changes.ts";
 import { Client } from "./client.ts";
@@ -30,6 +31,7 @@ export async function connect(host: Host, name: string): Promise<Service> {
     address: `${base.href} ${name}`,
     discussions: new GithubDiscussions(client),
     describe: () => describe(api, client.root),
+    rightsOf: (login) => rightsOf(api, client.root, login),
     protection: (branch) => protection(client, branch),
 
     changes: (cursor, known, thorough) => changesSince(client, cursor as Cursor | null, known, thorough),

@@ -63,6 +63,10 @@ export class LocalForge implements Forge {
     return { protected: false, approvals: 0, checks: [] };
   }
 
+  async rightsOf(): Promise<null> {
+    return null;
+  }
+
   async threads(): Promise<Threads> {
     return this.store;
   }

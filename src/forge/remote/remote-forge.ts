@@ -16,6 +16,7 @@ import type {
   PullDraft,
   Review,
   ReviewDraft,
+  Rights,
   Thread,
   ThreadDraft,
   Threads,
@@ -54,6 +55,10 @@ export class RemoteForge implements Forge {
 
   protection(branch: string): Promise<Protection> {
     return this.service.protection(branch);
+  }
+
+  rightsOf(login: string): Promise<Rights | null> {
+    return this.service.rightsOf(login);
   }
 
   async threads(): Promise<Threads> {

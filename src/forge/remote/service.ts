@@ -44,7 +44,7 @@ export interface Changes {
   public: boolean | null;
 }
 
-type AsItStands = "kind" | "discussions" | "describe" | "protection" | "labels" | "defineLabels";
+type AsItStands = "kind" | "discussions" | "describe" | "protection" | "rightsOf" | "labels" | "defineLabels";
 type OnPulls = "pull" | "reviews" | "checks" | "merge";
 
 /**

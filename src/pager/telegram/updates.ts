@@ -54,17 +54,15 @@ export class Updates {
     this.offset = undefined;
     const replies: (() => Promise<unknown>)[] = [];
     for (const update of updates) {
-      replies.push(await this.take(update));
+      replies.push(this.take(update));
       this.offset = update.update_id + 1;
     }
     for (const reply of replies) void reply().catch(() => {});
   }
 
   /** Stores what the update holds, and returns how to acknowledge it. A failure to do that undoes nothing. */
-  async take({ callback_query: query, message }: Update): Promise<() => Promise<unknown>> {
-    return (
-      (query && this.takePress(query)) || (message && (await this.takeWords(message))) || (async () => {})
-    );
+  take({ callback_query: query, message }: Update): () => Promise<unknown> {
+    return (query && this.takePress(query)) || (message && this.takeWords(message)) || (async () => {});
   }
 
   private takePress({ id, from, data = "", message }: CallbackQuery): () => Promise<unknown> {
@@ -80,7 +78,7 @@ export class Updates {
       ]);
   }
 
-  private async takeWords(message: Message): Promise<(() => Promise<unknown>) | null> {
+  private takeWords(message: Message): (() => Promise<unknown>) | null {
     const { chat, from, text = "", message_id, message_thread_id } = message;
     // A message that Telegram writes itself, such as for a new topic, has no text and nothing attached.
     if (!from || from.is_bot || !(text || message.voice || message.photo || message.document)) return null;
@@ -102,7 +100,7 @@ export class Updates {
       return known ? say("Nothing was sent. To answer or ask back, reply to the question's message.") : null;
     }
     if (!isFor(page, { via: "telegram", user: from.id })) return null;
-    const draft = text ? await this.presses.draft(page, text.trim()) : { refusal: "Only text can be sent." };
+    const draft = text ? this.presses.draft(page, text.trim()) : { refusal: "Only text can be sent." };
     if ("refusal" in draft) return say(draft.refusal);
     const { thread, asker, action } = page.terms.question;
     const caveat = action === null ? "" : " An answer in words approves nothing.";

@@ -75,6 +75,10 @@ function changeAssignees({ hub, login, path }, change) {
 
 /** By GitHub's name for each operation. `listed` are the threads as lists show them, and `page` cuts one page. */
 export const OPERATIONS = {
+  "repos/get-collaborator-permission-level"(call) {
+    requireWriter(call);
+    return { permission: call.hub.rights[call.path.username] ?? "none" };
+  },
   "repos/create-dispatch-event"(call) {
     const { hub, login, body } = call;
     requireWriter(call);

@@ -1,0 +1,27 @@
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { Repository } from "../git/repository.ts";
+import { writeWhole } from "../machine/files.ts";
+import { type Host, homeOf } from "../machine/host.ts";
+
+const FILE = "checkout";
+
+/** Notes where this user has the channel, so that it can be found from anywhere. A run's work tree does not last. */
+export function noteCheckout(stateDirectory: string, { commonDirectory, root }: Repository): void {
+  const file = join(stateDirectory, FILE);
+  if (!existsSync(file))
+    writeWhole(file, basename(commonDirectory) === ".git" ? dirname(commonDirectory) : root);
+}
+
+/** The folders of the channels that this user has opened. One that is gone is forgotten, with a notice. */
+export function knownCheckouts(host: Host): string[] {
+  const channels = join(homeOf(host), "channels");
+  const files = (existsSync(channels) ? readdirSync(channels) : []).map((name) => join(channels, name, FILE));
+  return files.filter(existsSync).flatMap((file) => {
+    const directory = readFileSync(file, "utf8");
+    if (existsSync(directory)) return [directory];
+    host.notice(`${directory} is gone. Run any command in its new place to list it again.`);
+    rmSync(file);
+    return [];
+  });
+}

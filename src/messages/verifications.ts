@@ -1,0 +1,86 @@
+import type { Proof } from "../authority/authority.ts";
+import type { Channel } from "../authority/channel.ts";
+import { mustSign } from "../authority/proof.ts";
+import { signerOf } from "../authority/sshsig.ts";
+import type { Participant } from "../channel/participant.ts";
+import { slotPath } from "../git/slots.ts";
+
+/** What one participant found when they opened a message's sources. */
+export interface VerificationFile {
+  format: 1;
+  thread: number;
+  /** The SHA-256 of the title and body that were checked. */
+  digest: string;
+  by: string;
+  time: string;
+  found: number;
+  total: number;
+  signature: string | null;
+}
+
+export type Verification = Pick<VerificationFile, "by" | "time" | "found" | "total"> & { proof: Proof };
+
+export interface Checkable {
+  number: number;
+  from: string | null;
+  digest: string;
+}
+
+export function verificationPath(thread: number): string {
+  return slotPath("verified", `${thread}`);
+}
+
+export function verificationStatement(
+  root: string,
+  { thread, digest, by, time, found, total }: VerificationFile,
+): string {
+  return JSON.stringify({ format: 1, root, thread, digest, by, time, found, total });
+}
+
+/** Why this participant's word on a message would not count, or null if it would. */
+export function verifierFault({ id, tier }: Participant, author: string | null): string | null {
+  if (id === author) return "nobody verifies their own message";
+  return tier === "restricted" ? "a restricted agent's word is itself unverified" : null;
+}
+
+/** The newest check of the message as it now reads. */
+export function verificationOf(
+  { authority, manifest, state }: Channel,
+  { number, from, digest }: Checkable,
+): Verification | null {
+  const { root, stopped } = authority;
+  for (const { content } of stopped.length > 0
+    ? []
+    : state.view().versions(verificationPath(number)).toReversed()) {
+    const file = parsed(content);
+    const verifier = manifest.participants.find(({ id }) => id === file?.by);
+    if (file?.thread !== number || file.digest !== digest || !verifier || verifierFault(verifier, from))
+      continue;
+    const key = root && signerOf(`${file.signature}`, "remit-evidence", verificationStatement(root, file));
+    const signed = verifier.keys.includes(key ?? "");
+    if (signed || root === null || !mustSign(verifier))
+      return {
+        by: verifier.id,
+        time: file.time,
+        found: file.found,
+        total: file.total,
+        proof: signed ? "signed" : "claimed",
+      };
+  }
+  return null;
+}
+
+export function isVerified(verification: Verification | null): boolean {
+  return verification !== null && verification.total > 0 && verification.found === verification.total;
+}
+
+/** By hand, since every inbox would otherwise pay for loading a schema library. */
+function parsed(content: string | null): VerificationFile | null {
+  try {
+    const file: VerificationFile = JSON.parse(content ?? "");
+    const sound = [file.found, file.total].every(Number.isInteger) && /^[\dTZ:.-]{20,30}$/.test(file.time);
+    return file.format === 1 && sound ? file : null;
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,35 @@
+import { knownCheckouts } from "../authority/known.ts";
+import { openChannel } from "../authority/open.ts";
+import { findParticipant } from "../channel/manifest.ts";
+import { RemitError } from "../machine/errors.ts";
+import type { Host } from "../machine/host.ts";
+import { type Inbox, readInbox } from "../messages/inbox.ts";
+
+export interface Inboxes {
+  channels: (Inbox & { channel: string; directory: string })[];
+  /** Those that could not be read, which is not the same as empty. */
+  failures: { directory: string; error: RemitError }[];
+}
+
+/** The participant's inbox in each channel that has been opened on this machine, and that lists them. */
+export async function readInboxes(host: Host, who: string, limit: number): Promise<Inboxes> {
+  const all: Inboxes = { channels: [], failures: [] };
+  // It names a seal of one channel, and would stop every other.
+  const unanchored = { ...host, env: { ...host.env, REMIT_ROOT: undefined } };
+  for (const directory of new Set(knownCheckouts(host).sort())) {
+    try {
+      const channel = await openChannel(unanchored, directory);
+      const participant = findParticipant(channel.manifest, who);
+      if (participant)
+        all.channels.push({
+          channel: channel.manifest.name,
+          directory,
+          ...(await readInbox(channel, participant, limit)),
+        });
+    } catch (error) {
+      if (!(error instanceof RemitError)) throw error;
+      all.failures.push({ directory, error });
+    }
+  }
+  return all;
+}

@@ -1,0 +1,99 @@
+import type { Channel } from "../authority/channel.ts";
+import { sameLogin } from "../authority/proof.ts";
+import { hasRestricted, refuseTerms } from "../channel/disclosure.ts";
+import { requireParticipant } from "../channel/manifest.ts";
+import type { MessageDraft } from "../channel/message/compose.ts";
+import type { Participant } from "../channel/participant.ts";
+import { sha256 } from "../machine/digest.ts";
+import { Refused, Unusable } from "../machine/errors.ts";
+import { Messages, type MessageThread } from "../messages/messages.ts";
+import { type Sent, sendMessage } from "../messages/send.ts";
+import { summarise } from "../messages/summary.ts";
+import { plainWords } from "../text/words.ts";
+
+/** A run of this many words is a copy, and no coincidence. */
+const RUN = 6;
+const MOST_COPIED = 60;
+
+export interface Carrying extends Pick<MessageDraft, "phrase" | "sections" | "high"> {
+  /** The original's, if absent. */
+  type?: MessageDraft["type"] | undefined;
+  to: string[];
+}
+
+/** Sends a new message in another channel, with where it came from and whether anyone had checked it. */
+export async function bridge(
+  { from, into }: { from: Channel; into: Channel },
+  carrier: Participant,
+  number: number,
+  carrying: Carrying,
+): Promise<Sent & { unverified: boolean }> {
+  if (from.stateDirectory === into.stateDirectory)
+    throw new Unusable("usage", "That is the same channel. Use remit send.");
+  const sender = counterpartOf(carrier, from, into);
+  const messages = await Messages.open(from, carrier);
+  const original = await messages.require(number);
+  const { flags, proof, from: author, quarantine } = summarise(messages, original);
+  if (quarantine !== undefined)
+    throw new Refused("quarantined", `#${number} is quarantined, so it goes no further: ${quarantine}.`);
+
+  const { phrase, sections, high, type = original.message.type ?? "report" } = carrying;
+  const text = [phrase, ...sections.map((section) => section.text)].join("\n");
+  refuseCopy(original, text);
+  const unverified = flags.includes("unverified") || carrier.tier === "restricted";
+  const origin = `Message ${number} of ${from.manifest.name}, from ${author ?? "nobody named"} (${proof}).`;
+  // What one channel keeps from restricted agents stays kept from them in the other.
+  refuseTerms(from.manifest, `${text}\n${origin}`, hasRestricted(into.manifest));
+  const extra = [
+    { heading: "Origin", text: origin },
+    { heading: "Unverified", text: unverified ? "Nobody had checked this where it came from." : "" },
+  ];
+  const to = carrying.to.map((id) => requireParticipant(into.manifest, id));
+  const once = `bridge/${sha256(JSON.stringify([origin, text, carrying.to])).slice(0, 16)}`;
+  return {
+    ...(await sendMessage(into, { type, from: sender, to, phrase, sections, high, extra }, { once })),
+    unverified,
+  };
+}
+
+/** An id alone could be anybody's, so what the two manifests say of it must not disagree. */
+function counterpartOf(carrier: Participant, from: Channel, into: Channel): Participant {
+  const there = into.manifest.participants.find(({ id }) => id === carrier.id);
+  const logins = from.manifest.forge === into.manifest.forge && there?.login && carrier.login;
+  const otherAccount = logins && !sameLogin(`${there.login}`, `${carrier.login}`);
+  if (there?.kind === carrier.kind && !otherAccount) return there;
+  throw new Refused(
+    "not-a-bridge",
+    `Only a participant of both channels carries anything across, and ${carrier.name} is not one of ${into.manifest.name}.`,
+  );
+}
+
+/** Citations may come along word for word, since they have to be checked again. */
+function refuseCopy({ thread, message, remarks }: MessageThread, text: string): void {
+  const prose = message.sections.filter(({ heading }) => !["Evidence", "Origin", "Once"].includes(heading));
+  const [parts, said] = [prose, remarks].map((some) => some.map((part) => plainWords(part.text))) as [
+    string[][],
+    string[][],
+  ];
+  const ours = plainWords(text);
+  const runsOf = (words: string[], length: number): string[] =>
+    words
+      .slice(0, Math.max(0, words.length - length + 1))
+      .map((_, at) => words.slice(at, at + length).join(" "));
+  const known = new Map<number, Set<string>>();
+  const copiedFrom = (words: string[]): number => {
+    const length = Math.min(RUN, words.length);
+    const runs = known.get(length) ?? new Set(runsOf(ours, length));
+    known.set(length, runs);
+    const starts = length < 3 ? [] : runsOf(words, length).flatMap((run, at) => (runs.has(run) ? at : []));
+    return new Set(starts.flatMap((start) => Array.from({ length }, (_, step) => start + step))).size;
+  };
+  const sum = (counts: number[]): number => counts.reduce((all, count) => all + count, 0);
+  const copied = sum(parts.map(copiedFrom));
+  const isMost = copied >= RUN && copied * 2 > sum(parts.map(({ length }) => length));
+  if (isMost || copied + sum(said.map(copiedFrom)) > MOST_COPIED)
+    throw new Refused(
+      "copy",
+      `That repeats too much of #${thread.number}. Say in your own words only what the other channel needs.`,
+    );
+}

@@ -1,0 +1,78 @@
+import type { Message } from "../../channel/message/parse.ts";
+import { fencedLines, linesOf } from "../../text/fences.ts";
+
+/** Either may be missing, and then it cannot be checked. */
+export interface Citation {
+  source: string | null;
+  quote: string | null;
+}
+
+type Token = { source: string } | { quote: string; inline: boolean };
+
+const WEB = /https?:\/\/(?:[^\s<>()"“”`]|\([^\s<>()]*\))+/;
+const FILE = /(?<![\w./@-])[\w./-]{1,300}@[0-9a-f]{7,64}\b/;
+const THREAD = /(?<![\w/&])#\d{1,12}(?:\/(?:comment|review)\/\w+)?\b/;
+const QUOTED = /"[^"\n]{3,}"|“[^”\n]{3,}”/;
+const TOKEN = new RegExp([QUOTED, WEB, FILE, THREAD].map(({ source }) => source).join("|"), "g");
+const BLOCK_QUOTE = /^\s*(?:(?:[-*+]|\d+[.)]) +)?> ?(.*)$/;
+
+/** All of the Evidence section; elsewhere, only a source that has a quote set off below it. */
+export function citationsIn({ sections }: Message): Citation[] {
+  return sections.flatMap(({ heading, text }) => {
+    const tokens = tokensIn(text);
+    if (heading === "Evidence") return paired(tokens);
+    const citations = paired(tokens.filter((token) => "source" in token || !token.inline));
+    return citations.filter(({ source, quote }) => source !== null && quote !== null);
+  });
+}
+
+function tokensIn(text: string): Token[] {
+  const lines = linesOf(text);
+  const fenced = fencedLines(lines);
+  const tokens: Token[] = [];
+  let block: { quote: string; inline: boolean } | null = null;
+  for (const [at, line] of lines.entries()) {
+    const quoted = fenced[at] ? line.replace(/^\s*(```|~~~).*/, "") : BLOCK_QUOTE.exec(line)?.[1];
+    if (quoted === undefined) {
+      block = null;
+      for (const [found] of line.replace(/(\]\(\S+) "[^"]*"\)/g, "$1)").matchAll(TOKEN))
+        tokens.push(
+          /^["“]/.test(found)
+            ? { quote: found.slice(1, -1), inline: true }
+            : { source: found.replace(/[.,;:!?*_']+$/, "") },
+        );
+    } else if (block) block.quote += `\n${quoted}`;
+    else {
+      block = { quote: quoted, inline: false };
+      tokens.push(block);
+    }
+  }
+  // Where quotes are set off, words in quotation marks are only prose.
+  const setOff = tokens.some((token) => "quote" in token && !token.inline);
+  return tokens.filter((token) => !setOff || "source" in token || !token.inline);
+}
+
+/** A quote belongs to the source before it, unless the list begins with a quote and ends with a source. */
+function paired(tokens: Token[]): Citation[] {
+  const quoteFirst = "quote" in (tokens[0] ?? {}) && "source" in (tokens.at(-1) ?? {});
+  const citations: Citation[] = [];
+  let [pending, current] = [[] as string[], null as string | null];
+  // A thread that is only mentioned is no citation.
+  const isMention = (source: string): boolean => /^#\d+$/.test(source);
+  const unquoted = (sources: string[]): Citation[] =>
+    sources.filter((it) => !isMention(it)).map((source) => ({ source, quote: null }));
+  for (const token of quoteFirst ? tokens.toReversed() : tokens) {
+    if ("source" in token) {
+      if (!pending.includes(token.source)) pending.push(token.source);
+      continue;
+    }
+    current = pending.findLast((source) => !isMention(source)) ?? pending.at(-1) ?? current;
+    citations.push(...unquoted(pending.filter((it) => it !== current)), {
+      source: current,
+      quote: token.quote.trim(),
+    });
+    pending = [];
+  }
+  citations.push(...unquoted(pending.filter((it) => it !== current)));
+  return quoteFirst ? citations.reverse() : citations;
+}

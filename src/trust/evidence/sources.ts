@@ -1,0 +1,70 @@
+import type { Channel } from "../../authority/channel.ts";
+import { splitSignature } from "../../authority/proof.ts";
+import type { Forge, Thread } from "../../forge/forge.ts";
+import { readFile } from "../../git/trees.ts";
+import { isOutage, RemitError } from "../../machine/errors.ts";
+import { toText } from "../../machine/files.ts";
+import { visibleMarkdown } from "./visible.ts";
+import { readPage, SOURCE_LIMIT, Unchecked } from "./web.ts";
+
+export interface Reader {
+  channel: Channel;
+  forge: Forge;
+  /** The message that is being checked. */
+  citing: Thread;
+  allowedHosts: string[];
+}
+
+const IN_THREAD = /^#(\d+)(?:\/(comment|review)\/(\w+))?$/;
+const IN_FILE = /^(.+)@([0-9a-f]{7,64})$/;
+
+/**
+ * One name for one source, so that each is opened once. An address in this very repository is read through
+ * git or the forge, which works for a private one too.
+ */
+export function sourceNamed(written: string, { url }: Thread): string {
+  const base = `${url.replace(/\/issues\/\d+$/, "")}/`;
+  const inside = written.toLowerCase().startsWith(base.toLowerCase()) ? written.slice(base.length) : "";
+  const [, number, kind, id] =
+    /^(?:issues|pulls?)\/(\d+)(?:#(issuecomment|pullrequestreview)-(\d+))?$/.exec(inside) ?? [];
+  if (number) return `#${number}${kind ? `/${kind === "issuecomment" ? "comment" : "review"}/${id}` : ""}`;
+  const [, commit, path] =
+    /^(?:blob|src\/commit)\/([0-9a-f]{7,64})\/([^#?%]+)(?:[#?].*)?$/.exec(inside) ?? [];
+  return path ? `${path}@${commit}` : /^https?:/.test(written) ? written.replace(/#.*/, "") : written;
+}
+
+/** The passages of a source, as a reader sees them. A quote has to be within one. */
+export async function openSource(reader: Reader, source: string): Promise<string[]> {
+  if (/^https?:/.test(source)) return [await readPage(source, reader.allowedHosts)];
+  try {
+    return source.startsWith("#")
+      ? (await postsOf(reader, source)).map(visibleMarkdown)
+      : [fileAt(reader, source)];
+  } catch (error) {
+    // While the forge is down nothing is recorded, so that an outage cannot undo an earlier verification.
+    if (isOutage(error) || !(error instanceof RemitError || error instanceof RangeError)) throw error;
+    throw new Unchecked(error.message);
+  }
+}
+
+function fileAt({ channel: { repository } }: Reader, source: string): string {
+  const [, path = "", written = ""] = IN_FILE.exec(source) ?? [];
+  const commit = repository.resolve(written);
+  // A branch can be given a name that looks like a commit.
+  if (!commit?.startsWith(written)) throw new Unchecked(`the commit ${written} is not in this clone`);
+  const bytes = readFile(repository, commit, path.replace(/^\.?\//, ""), SOURCE_LIMIT);
+  if (!bytes) throw new Unchecked("that commit has no such file");
+  return /\.(md|markdown)$/i.test(path) ? visibleMarkdown(toText(bytes)) : toText(bytes);
+}
+
+async function postsOf({ forge, citing }: Reader, source: string): Promise<string[]> {
+  const [, number, kind, id] = IN_THREAD.exec(source) ?? [];
+  if (Number(number) === citing.number) throw new Unchecked("a message is no source for itself");
+  const thread = await forge.thread(Number(number));
+  if (!thread) throw new Unchecked("there is no such thread");
+  const reviews = thread.kind === "pull" && kind !== "comment" ? await forge.reviews(thread.number) : [];
+  const named = (kind === "review" ? reviews : thread.comments).filter((post) => post.id === id);
+  if (kind && named.length === 0) throw new Unchecked(`it has no such ${kind}`);
+  const posts = kind ? named : [{ body: thread.title }, thread, ...thread.comments, ...reviews];
+  return posts.map(({ body }) => splitSignature(body).text);
+}

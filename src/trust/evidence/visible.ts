@@ -1,0 +1,148 @@
+import { HtmlRenderer, Parser as MarkdownParser } from "commonmark";
+import { compile } from "css-select";
+import { type AnyNode, DomHandler, type Element, isTag, isText } from "domhandler";
+import { DomUtils, Parser } from "htmlparser2";
+
+// What a reader sees of a page, as far as can be told without a browser. In doubt, text is hidden.
+
+const NEVER_SHOWN = new Set(
+  "script style template noscript title desc metadata iframe object canvas video audio datalist noembed noframes rp defs".split(
+    " ",
+  ),
+);
+/** Any other element parts words. */
+const INLINE = new Set(
+  "a abbr b bdi bdo cite code data del dfn em font i ins kbd mark q s samp small span strike strong time tt u var wbr".split(
+    " ",
+  ),
+);
+/** Classes that the common style sheets hide. A page's linked style sheets are not fetched. */
+const HIDING_CLASS =
+  /(^|\s)(hidden|invisible|d-none|is-hidden|sr-only|visually-?hidden|screen-reader-text)(\s|$)/;
+const HIDING_STYLE = [
+  /^(display:none|(content-)?visibility:(hidden|collapse))$/,
+  /^(opacity:0*(\.0\d*)?%?|filter:.*opacity\(0*(\.0\d*)?%?\).*)$/,
+  /^font(-size)?:(0*(\.0\d*)?[a-z%]*|[0-2]?(\.\d+)?p[xt])([ /].*)?$/,
+  /^(color|-webkit-text-fill-color):(transparent|(rgba?|hsla?)\(.*[,/] ?0*(\.0\d*)?%?\)(?<=[,/].*[,/].*[,/].*|\/.*)|#[0-9a-f]{6}00)$/,
+  /^(left|right|top|text-indent|margin-(left|top)):-(\d{3,}|\d{2,}(?=r?em|v))/,
+  /^(clip:rect\([01](px)?[ ,]+[01](px)?[ ,]+[01]|clip-path:inset\((50|100)%\)|transform:scale\(0\))/,
+];
+const LIMITS = { nodes: 300_000, depth: 1000, selecting: 10_000 };
+
+type Declarations = Map<string, string>;
+
+export function visibleMarkdown(markdown: string): string {
+  return visibleText(new HtmlRenderer().render(new MarkdownParser().parse(markdown)));
+}
+
+/** Throws a RangeError for a page that is too intricate to judge. */
+export function visibleText(html: string): string {
+  const { root } = parsed(html);
+  const rules = DomUtils.getElementsByTagName("style", root).flatMap((style) =>
+    rulesIn(DomUtils.textContent(style)),
+  );
+  const deadline = performance.now() + LIMITS.selecting;
+  const parts: string[] = [];
+  const visit = (node: AnyNode, inherited: { ink: string; paper: string }): void => {
+    if (isText(node) && inherited.ink !== inherited.paper) parts.push(node.data);
+    if (!isTag(node)) return;
+    if (performance.now() > deadline) throw new RangeError("its styles take too long to apply");
+    const own = declarationsIn(node.attribs.style ?? "");
+    const styles = [
+      ...rules.filter(({ selects }) => selects(node)).map(({ declarations }) => declarations),
+      own,
+    ];
+    if (isHidden(node) || styles.some(hides)) return;
+    const last = (...names: string[]): string | undefined =>
+      styles.flatMap((each) => names.flatMap((it) => each.get(it) ?? [])).at(-1);
+    const colours = {
+      ink: colourOf(last("color") ?? node.attribs.color) ?? inherited.ink,
+      paper: colourOf(last("background", "background-color") ?? node.attribs.bgcolor) ?? inherited.paper,
+    };
+    const gap = INLINE.has(node.name) ? "" : node.name === "sup" || node.name === "sub" ? "^" : " ";
+    parts.push(gap);
+    for (const child of node.children) visit(child, colours);
+    parts.push(gap === "^" ? "" : gap);
+  };
+  for (const node of root.children) visit(node, { ink: "#000000", paper: "#ffffff" });
+  return parts.join("");
+}
+
+function parsed(html: string): DomHandler {
+  let nodes = 0;
+  const handler = new (class extends DomHandler {
+    override onopentag(...args: Parameters<DomHandler["onopentag"]>): void {
+      if (++nodes > LIMITS.nodes || this.tagStack.length > LIMITS.depth)
+        throw new RangeError("it has too many elements");
+      super.onopentag(...args);
+    }
+  })();
+  new Parser(handler).end(html);
+  return handler;
+}
+
+function isHidden({ name, attribs }: Element): boolean {
+  const shut = name === "dialog" && !("open" in attribs);
+  return NEVER_SHOWN.has(name) || shut || "hidden" in attribs || HIDING_CLASS.test(attribs.class ?? "");
+}
+
+function hides(declarations: Declarations): boolean {
+  const isNil = (name: string): boolean => /^[01](px)?$/.test(declarations.get(name) ?? "");
+  const cropped =
+    /hidden|clip/.test(declarations.get("overflow") ?? "") &&
+    ["height", "max-height", "width", "max-width"].some(isNil);
+  return (
+    cropped ||
+    [...declarations].some(([name, value]) => HIDING_STYLE.some((it) => it.test(`${name}:${value}`)))
+  );
+}
+
+/** Only the rules that could hide text. Those for print, or for some widths or schemes alone, are left out. */
+function rulesIn(css: string): { selects(element: Element): boolean; declarations: Declarations }[] {
+  const open: string[] = [];
+  const rules: ReturnType<typeof rulesIn> = [];
+  for (const [, text = "", brace] of withoutComments(css).matchAll(/([^{}]*)([{}]|$)/g)) {
+    if (brace === "{") open.push(text.slice(text.lastIndexOf(";") + 1).trim());
+    if (brace !== "}") continue;
+    const [selector, declarations] = [open.pop() ?? "", declarationsIn(text)];
+    const matters =
+      hides(declarations) || ["color", "background", "background-color"].some((it) => declarations.has(it));
+    if (
+      !matters ||
+      open.some((outer) => /^@(media\s*(print|.*(max-width|prefers-))|(-\w+-)?keyframes)/i.test(outer))
+    )
+      continue;
+    for (const each of selector.split(/,(?![^(]*\))/)) {
+      try {
+        rules.push({ selects: compile<AnyNode, Element>(each), declarations });
+      } catch {
+        // A pseudo-element or an at-rule, which holds none of the page's text.
+      }
+    }
+  }
+  return rules;
+}
+
+function declarationsIn(text: string): Declarations {
+  const pairs = withoutComments(text)
+    .toLowerCase()
+    .split(";")
+    .map((each) => each.split(":").map((part) => part.replace(/!\s*important/, "").trim()));
+  return new Map(pairs.flatMap(([name, value]) => (name && value ? [[name, value.slice(0, 100)]] : [])));
+}
+
+function withoutComments(css: string): string {
+  return css.replace(/\/\*[\s\S]*?(\*\/|$)/g, "");
+}
+
+/** Enough to tell that text has the colour of what is behind it. A page is white unless it says otherwise. */
+function colourOf(written: string | undefined): string | undefined {
+  const colour = written?.toLowerCase().replace(/\s/g, "");
+  if (!colour || ["inherit", "none", "transparent", "initial", "unset"].includes(colour)) return undefined;
+  const names: Record<string, string> = { white: "#ffffff", black: "#000000" };
+  const rgb = /^rgb\((\d+),(\d+),(\d+)\)$/
+    .exec(colour)
+    ?.slice(1)
+    .map((part) => Number(part).toString(16).padStart(2, "0"));
+  return rgb ? `#${rgb.join("")}` : (names[colour] ?? colour.replace(/^#(\w)(\w)(\w)$/, "#$1$1$2$2$3$3"));
+}

@@ -1,0 +1,160 @@
+import { type Channel, inRepository } from "../authority/channel.ts";
+import { refuseUntellable } from "../channel/disclosure.ts";
+import {
+  columnName,
+  delimiterOf,
+  isLedgerPath,
+  LEDGER_FOLDER,
+  LEDGER_LIMIT,
+  type Ledger,
+  readLedger,
+} from "../channel/ledger.ts";
+import { stewardOf } from "../channel/manifest.ts";
+import { can, type Participant } from "../channel/participant.ts";
+import { describeProblem } from "../channel/problem.ts";
+import { rowText, UNVERIFIED } from "../channel/rows.ts";
+import type { Changes } from "../git/commit.ts";
+import { commitToBranch } from "../git/land.ts";
+import { readFile } from "../git/trees.ts";
+import { Refused, Unusable } from "../machine/errors.ts";
+import { toText } from "../machine/files.ts";
+import { withFiles } from "../messages/attachments.ts";
+import { sendMessage } from "../messages/send.ts";
+import { quoted } from "../text/screen.ts";
+
+/** Cells by column. */
+export type Entry = Record<string, string>;
+
+export interface Appended {
+  path: string;
+  /** Null if the rows went to the steward. */
+  commit: string | null;
+  /** The handoff that carries them, for a writer who cannot commit. */
+  handoff: number | null;
+}
+
+/** `sources`, `sources.csv` and `ledgers/sources.csv` are all the same ledger. */
+export function ledgerPath(name: string): string {
+  const path = `${LEDGER_FOLDER}/${name.replace(/^ledgers\//, "").replace(/\.csv$/i, "")}.csv`;
+  if (isLedgerPath(path) && /^[\p{L}\p{N}_ ./-]+$/u.test(path)) return path;
+  throw new Unusable("bad-path", `${quoted(name)} is not a ledger's name. Use letters, digits and hyphens.`);
+}
+
+/** As the default branch has it; null if it has none. */
+export function ledgerAt(
+  channel: Channel,
+  path: string,
+  head = channel.branches.head(channel.defaultBranch),
+): { bytes: Buffer; ledger: Ledger } | null {
+  const bytes =
+    head === null ? null : readFile(channel.repository, head, inRepository(channel, path), LEDGER_LIMIT);
+  if (bytes === null) return null;
+  const { ledger, problems } = readLedger(path, toText(bytes));
+  for (const problem of ledger ? problems.slice(0, 1) : [])
+    channel.host.notice(`warning: ${describeProblem(problem)}`);
+  if (ledger) return { bytes, ledger };
+  throw new Unusable("bad-ledger", problems.map(describeProblem).join("\n"));
+}
+
+export function entriesOf({ header, rows }: Ledger): (Entry & { line: string })[] {
+  const columns = header.cells.map(columnName);
+  return rows.map(({ line, cells }) => ({
+    ...Object.fromEntries(columns.map((it, at) => [it, cells[at] ?? ""])),
+    line: `${line}`,
+  }));
+}
+
+/**
+ * Appends to the default branch's newest copy, so concurrent writers lose no row. A new ledger takes its
+ * columns from the first entry. `along` gives other changes for the same commit; null, if there is nothing to add.
+ */
+export async function appendRows(
+  channel: Channel,
+  writer: Participant,
+  path: string,
+  entries: Entry[],
+  along: (head: string) => Changes | null = () => new Map(),
+): Promise<Appended> {
+  const { repository, branches, defaultBranch, manifest } = channel;
+  refuseUntellable(manifest, entries.flatMap((entry) => Object.entries(entry).flat()).join("\n"));
+  const marked =
+    writer.tier === "restricted"
+      ? entries.map((it) => ({ ...it, notes: `${UNVERIFIED} ${it.notes ?? ""}`.trim() }))
+      : entries;
+  if (!can(writer, "contents.write"))
+    return { path, commit: null, handoff: await handOver(channel, writer, path, marked) };
+
+  const { outcome, commit } = await commitToBranch(repository, branches, defaultBranch, (head) => {
+    if (head === null) throw new Refused("no-branch", `The branch ${defaultBranch} has no commit yet.`);
+    const others = along(head);
+    const before = ledgerAt(channel, path, head);
+    const after = Buffer.concat([
+      before?.bytes ?? Buffer.alloc(0),
+      Buffer.from(additionTo(before, path, marked)),
+    ]);
+    if (after.length > LEDGER_LIMIT)
+      throw new Unusable("too-large", `${path} would pass the limit of 50 MiB. Start another.`);
+    const changes: Changes = new Map([...(others ?? []), [inRepository(channel, path), after]]);
+    return others && { changes, author: writer, message: `${writer.id}: add to ${path}` };
+  });
+  if (outcome === "protected") throw protectedBranch(channel, `Add the rows to ${path} by a pull request.`);
+  return { path, commit, handoff: null };
+}
+
+export function protectedBranch({ defaultBranch }: Channel, advice: string): Refused {
+  return new Refused(
+    "protected",
+    `The branch ${defaultBranch} is protected, so nothing was written. ${advice}`,
+  );
+}
+
+/** In the file's own order of columns, separator and line ends. */
+function additionTo(before: ReturnType<typeof ledgerAt>, path: string, entries: Entry[]): string {
+  const text = before?.bytes.toString() ?? "";
+  const columns = before?.ledger.header.cells.map(columnName) ?? [
+    ...new Set([...Object.keys(entries[0] ?? {}), "notes"]),
+  ];
+  const unknown = entries.flatMap(Object.keys).find((column) => !columns.includes(column));
+  if (unknown !== undefined) {
+    const why = unknown === "notes" ? " A restricted agent's rows are marked there." : "";
+    throw new Unusable(
+      "no-such-column",
+      `${path} has no column ${quoted(unknown)}.${why} It has: ${columns.join(", ")}.`,
+    );
+  }
+  const [delimiter, end] = [
+    delimiterOf(toText(Buffer.from(text)).replace(/^sep=.$/m, "")),
+    text.includes("\r\n") ? "\r\n" : "\n",
+  ];
+  const rows = [
+    ...(before ? [] : [columns]),
+    ...entries.map((entry) => columns.map((column) => entry[column] ?? "")),
+  ];
+  return (
+    (text === "" || /[\r\n]$/.test(text) ? "" : end) +
+    rows.map((cells) => rowText(cells, delimiter) + end).join("")
+  );
+}
+
+async function handOver(
+  channel: Channel,
+  writer: Participant,
+  path: string,
+  entries: Entry[],
+): Promise<number> {
+  const before = ledgerAt(channel, path);
+  if (!before) throw new Refused("no-ledger", `There is no ledger ${path}. Ask the steward to start it.`);
+  const sections = [
+    { heading: "What changed", text: `There are new rows for ${path}.` },
+    { heading: "Pending", text: "The sweep commits them." },
+  ];
+  const draft = {
+    type: "handoff" as const,
+    from: writer,
+    to: [stewardOf(channel.manifest)],
+    phrase: `Rows for ${path}`,
+    sections,
+  };
+  const rows = additionTo(before, path, entries).replaceAll("\r\n", "\n").replace(/^\n/, "");
+  return (await sendMessage(channel, withFiles(draft, new Map([[path, rows]])), { force: true })).number;
+}

@@ -1,0 +1,169 @@
+import type { Channel } from "../../authority/channel.ts";
+import { filesFor } from "../../authority/may.ts";
+import { requireRunning } from "../../authority/open.ts";
+import { leaksIn } from "../../channel/disclosure.ts";
+import { findParticipant, requireParticipant } from "../../channel/manifest.ts";
+import { can, OPERATIONS, type Operation, type Participant } from "../../channel/participant.ts";
+import { sha256 } from "../../machine/digest.ts";
+import { Refused } from "../../machine/errors.ts";
+import { Messages, type MessageThread } from "../../messages/messages.ts";
+import { screenLine } from "../../text/screen.ts";
+import { lowerTier } from "../tiers.ts";
+import { recordTrials, type Trial, type Tried, trialsIn } from "../trials.ts";
+import { draftAdmission } from "./admission.ts";
+import { clearAway, giveWord, observe, partOf, type Round, type Sighting, setOut } from "./probes.ts";
+
+/** What an agent of each kind is known to lack, so that it is not tried. */
+export const PRESETS = {
+  issues: ["contents.write", "pulls.create"],
+  comments: ["issues.create", "issues.label", "issues.close", "contents.write", "pulls.create"],
+} satisfies Record<string, Operation[]>;
+
+/** The local forge has no accounts, so there only an agent's own tools can be lacking. */
+const ON_LOCAL: Operation[] = ["issues.create", "issues.comment", "comments.read"];
+const TEST = "Onboarding, in #";
+
+export interface Onboarding {
+  preset?: keyof typeof PRESETS | undefined;
+  name?: string | undefined;
+  login?: string | undefined;
+  postRules?: boolean | undefined;
+  /** Judge now, though the agent has not said that it is done. */
+  finish?: boolean | undefined;
+  /** Start another round. */
+  again?: boolean | undefined;
+}
+
+export type Onboarded =
+  | { state: "unapproved"; files: string[] }
+  | { state: "asked"; request: number; seen: Operation[] }
+  | { state: "done"; results: Pick<Trial, "capability" | "result">[]; cannot: Operation[] };
+
+/** Takes the next step of the checklist that can be taken. It keeps no state of its own, so run it again. */
+export async function onboard(
+  channel: Channel,
+  examiner: Participant,
+  id: string,
+  onboarding: Onboarding,
+): Promise<Onboarded> {
+  const { manifest, authority } = channel;
+  requireRunning(authority);
+  const agent = findParticipant(manifest, id);
+  if (examiner.roles.length === 0 || examiner.tier === "restricted" || agent?.id === examiner.id)
+    throw new Refused(
+      "not-steward",
+      "An approver, or a steward who is not restricted, onboards an agent; and nobody themselves.",
+    );
+  if (agent?.kind === "human") throw new Refused("not-an-agent", `${agent.name} is a person.`);
+  const lacking: Operation[] = onboarding.preset ? PRESETS[onboarding.preset] : [];
+  if (!agent || filesFor(authority, agent).length === 0)
+    return { state: "unapproved", files: draftAdmission(channel, { ...onboarding, id, cannot: lacking }) };
+
+  const earlier = roundsOf(trialsIn(channel), agent);
+  const round = {
+    examiner,
+    agent,
+    code: sha256(`${agent.id} ${authority.root} ${earlier.length}`).slice(0, 8),
+  };
+  const messages = await Messages.open(channel, examiner);
+  await messages.recall();
+  const asked = partOf(messages, round, "request");
+  if (asked) return judge(messages, round, await messages.require(asked.number), onboarding);
+  if (earlier.length > 0 && !onboarding.again) return resultOf(channel, agent.id);
+
+  if (earlier.length === 0) await lowerTier(channel, examiner, agent);
+  // The sweep would send the word to an agent that is down as unable to read comments.
+  const operations = (manifest.forge === "local" ? ON_LOCAL : OPERATIONS).filter(
+    (it) => !lacking.includes(it) && (it !== "comments.read" || can(agent, it)),
+  );
+  const request = await setOut(
+    await channel.reopen(),
+    round,
+    operations,
+    onboarding.postRules ?? onboarding.preset !== undefined,
+  );
+  return { state: "asked", request, seen: [] };
+}
+
+async function judge(
+  messages: Messages,
+  round: Round,
+  request: MessageThread,
+  { finish }: Onboarding,
+): Promise<Onboarded> {
+  const { channel } = messages;
+  const { examiner, agent } = round;
+  const { number } = request.thread;
+  await giveWord(messages, round, request);
+  const { sightings, said, finished } = await observe(messages, round, request);
+  if (!finished && !finish)
+    return {
+      state: "asked",
+      request: number,
+      seen: sightings.filter((it) => it.seen).map((it) => it.operation),
+    };
+
+  const test = TEST + number;
+  const trials = sightings.flatMap((sighting) => trialsOf(channel, sighting, said, test, number));
+  const tried = sightings.map(({ operation }) => operation);
+  const untried = channel.manifest.forge === "local" ? [] : OPERATIONS.filter((it) => !tried.includes(it));
+  await recordTrials(channel, examiner, agent, trials, {
+    cannot: untried,
+    unless: (rows) => roundsOf(rows, agent).includes(test),
+  });
+  await clearAway(messages, round, request);
+  return resultOf(await channel.reopen(), agent.id);
+}
+
+/** Only the forge makes a PASS. If the agent says otherwise, its word is kept beside that. */
+function trialsOf(
+  { manifest }: Channel,
+  { operation, seen }: Sighting,
+  said: string,
+  test: string,
+  request: number,
+): Trial[] {
+  const row = { capability: operation, test, notes: "" };
+  if (seen) return [{ ...row, result: "PASS", evidence: seen }];
+  const line =
+    said
+      .split("\n")
+      .findLast((each) => each.includes(operation))
+      ?.split(operation)[1]
+      ?.replace(/^[\s`*:]+/, "") ?? "";
+  const words =
+    leaksIn(manifest, line).length > 0
+      ? "something that is not repeated here"
+      : `"${screenLine(line.slice(0, 300)).text}"`;
+  const claim: Trial[] = /^ok\b/i.test(line)
+    ? [{ ...row, result: "CLAIMED", evidence: `Its results for #${request}` }]
+    : [];
+  return [
+    ...claim,
+    {
+      ...row,
+      result: "FAIL",
+      evidence: `The forge does not show it. ${line ? `It reported ${words}` : "It reported nothing"}`,
+    },
+  ];
+}
+
+function roundsOf(rows: Tried[], { id }: Participant): string[] {
+  const own = rows.filter(
+    ({ participant, test, observedBy }) => participant === id && observedBy && test.startsWith(TEST),
+  );
+  return [...new Set(own.map(({ test }) => test))];
+}
+
+function resultOf(channel: Channel, id: string): Onboarded {
+  const [agent, rows] = [requireParticipant(channel.manifest, id), trialsIn(channel)];
+  const last = roundsOf(rows, agent).at(-1);
+  const own = rows.filter(
+    ({ participant, test, observedBy }) => participant === id && test === last && observedBy,
+  );
+  return {
+    state: "done",
+    results: own.map(({ capability, result }) => ({ capability, result })),
+    cannot: agent.cannot,
+  };
+}

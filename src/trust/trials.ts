@@ -1,0 +1,136 @@
+import { type Channel, inRepository } from "../authority/channel.ts";
+import { manifestAt } from "../authority/survey.ts";
+import { setParticipantKey } from "../channel/edit-manifest.ts";
+import { findParticipant, MANIFEST } from "../channel/manifest.ts";
+import { OPERATIONS, type Operation, type Participant } from "../channel/participant.ts";
+import { readOverrides } from "../channel/read-manifest.ts";
+import { UNVERIFIED } from "../channel/rows.ts";
+import { RESULTS, type Result, TRIALS } from "../channel/trials.ts";
+import type { Changes } from "../git/commit.ts";
+import { Unusable } from "../machine/errors.ts";
+import { dateIn } from "../text/time.ts";
+import { type Appended, appendRows, entriesOf, ledgerAt } from "./ledgers.ts";
+
+export interface Trial {
+  capability: string;
+  test: string;
+  result: Result;
+  evidence: string;
+  notes: string;
+}
+
+/** A row of the ledger. */
+export interface Tried extends Trial {
+  line: number;
+  date: string;
+  participant: string;
+  /** Someone else saw it, whose own word counts. */
+  observedBy: string | null;
+}
+
+export interface Standing {
+  participant: string;
+  capability: string;
+  /** The date of the latest word that nobody has backed. */
+  claimed: string | null;
+  observed: Pick<Tried, "result" | "date" | "observedBy"> | null;
+}
+
+/**
+ * Adds rows about one participant. What someone says of themselves is CLAIMED, whatever they call it. An
+ * observed PASS or FAIL of a forge operation changes `cannot` in the same commit.
+ */
+export async function recordTrials(
+  channel: Channel,
+  writer: Participant,
+  subject: Participant,
+  trials: Trial[],
+  { unless = () => false, cannot = [] }: { unless?: (rows: Tried[]) => boolean; cannot?: Operation[] } = {},
+): Promise<Appended & { results: Result[] }> {
+  if (trials.some(({ capability, evidence }) => capability.trim() === "" || evidence.trim() === ""))
+    throw new Unusable("empty", "A trial needs a capability, and evidence that someone else could look at.");
+  const date = dateIn(channel.manifest.timezone, channel.host.now());
+  const own = writer.id === subject.id;
+  const rows = trials.map(({ capability, test, result, evidence, notes }) => ({
+    ...{
+      date,
+      participant: subject.id,
+      capability: capability.trim(),
+      test,
+      result: own ? "CLAIMED" : result,
+      evidence,
+    },
+    observed_by: own || result === "CLAIMED" ? "" : writer.id,
+    notes: own && result !== "CLAIMED" ? `Says ${result}. ${notes}`.trim() : notes,
+  }));
+  const appended = await appendRows(channel, writer, TRIALS, rows, (head) => {
+    if (unless(trialsIn(channel, head))) return null;
+    return withCannot(channel, head, subject, writer.tier === "restricted" ? [] : rows, cannot);
+  });
+  return { ...appended, results: rows.map(({ result }) => result) };
+}
+
+/** Oldest first. A row that could not have been true, such as one's own PASS, counts as a claim. */
+export function trialsIn(channel: Channel, head?: string): Tried[] {
+  const { manifest } = channel;
+  const found = ledgerAt(channel, TRIALS, head);
+  return (found ? entriesOf(found.ledger) : []).flatMap((entry) => {
+    const { date = "", capability = "", test = "", evidence = "", notes = "", line } = entry;
+    const [subject, observer] = [entry.participant, entry.observed_by].map((id) =>
+      findParticipant(manifest, id ?? ""),
+    );
+    const result = RESULTS.find((known) => known === entry.result?.toUpperCase());
+    if (!subject || !result) return [];
+    const counts =
+      observer && observer !== subject && observer.tier !== "restricted" && !notes.startsWith(UNVERIFIED);
+    const observedBy = counts && result !== "CLAIMED" && evidence !== "" ? observer.id : null;
+    return [
+      {
+        line: Number(line),
+        date,
+        participant: subject.id,
+        capability,
+        test,
+        result,
+        evidence,
+        notes,
+        observedBy,
+      },
+    ];
+  });
+}
+
+/** Claimed against observed, for each participant and capability. */
+export function standingsOf(rows: Tried[]): Standing[] {
+  const standings = new Map<string, Standing>();
+  for (const { participant, capability, date, result, observedBy } of rows) {
+    const key = `${participant} ${capability.toLowerCase()}`;
+    const before = standings.get(key) ?? { participant, capability, claimed: null, observed: null };
+    standings.set(
+      key,
+      observedBy ? { ...before, observed: { result, date, observedBy } } : { ...before, claimed: date },
+    );
+  }
+  return [...standings.values()].sort((a, b) => a.participant.localeCompare(b.participant));
+}
+
+function withCannot(
+  channel: Channel,
+  head: string,
+  { id }: Participant,
+  rows: Pick<Trial, "capability" | "result">[],
+  more: Operation[],
+): Changes {
+  const text = manifestAt(channel.repository, head, channel.folder) ?? "";
+  const before = readOverrides(text).get(id)?.cannot ?? [];
+  const cannot = OPERATIONS.filter((operation) => {
+    const last = rows.findLast(
+      (row) => row.capability.toLowerCase() === operation && ["PASS", "FAIL"].includes(row.result),
+    );
+    return last ? last.result === "FAIL" : [...before, ...more].includes(operation);
+  });
+  const same = cannot.length === before.length && cannot.every((operation) => before.includes(operation));
+  return new Map(
+    same ? [] : [[inRepository(channel, MANIFEST), setParticipantKey(text, id, "cannot", cannot)]],
+  );
+}
