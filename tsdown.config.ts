@@ -1,7 +1,9 @@
-import { readFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import license from "rollup-plugin-license";
 import { defineConfig, type Rolldown } from "tsdown";
+import { BYTECODE, compileChunk } from "./src/cli/chunk.ts";
 
 /** `import text from "./page.md?raw"`, as Vitest reads it. */
 const rawText: Rolldown.Plugin = {
@@ -11,13 +13,27 @@ const rawText: Rolldown.Plugin = {
     id.endsWith("?raw") ? { code: readFileSync(id.slice(0, -4), "utf8"), moduleType: "text" } : null,
 };
 
+function keepBytecode(): void {
+  mkdirSync(resolve("dist", BYTECODE), { recursive: true });
+  for (const name of readdirSync("dist").filter((it) => it.endsWith(".cjs") && it !== "remit.cjs")) {
+    const file = resolve("dist", name);
+    // Every function is compiled now, but the cache has to be marked with the flags that a user's Node has.
+    setFlagsFromString("--no-lazy");
+    const script = compileChunk(file);
+    setFlagsFromString("--lazy");
+    writeFileSync(resolve("dist", BYTECODE, `${name}.bin`), script.createCachedData());
+  }
+}
+
 export default defineConfig({
-  entry: { remit: "src/cli/bin.ts" },
+  entry: { remit: "src/cli/bin.ts", start: "src/cli/start.ts" },
   // Agents start Remit at every step, and Node 20 starts CommonJS sooner than it starts ES modules.
   format: "cjs",
   target: "node20",
-  // Compiling the bundle is a tenth of a short run.
   minify: true,
+  // A chunk that `bin.ts` loads has no `import()`.
+  outputOptions: { dynamicImportInCjs: false },
+  hooks: { "build:done": keepBytecode },
   dts: false,
   logLevel: "warn",
   checks: { legacyCjs: false, pluginTimings: false },

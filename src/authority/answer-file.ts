@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { CARRIERS } from "../channel/read-pager.ts";
+import { CARRIERS } from "../channel/participant.ts";
 
 // `answers/<id>.json` keeps Repo Pager's keys, and adds what Remit needs to verify it.
 

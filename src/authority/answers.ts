@@ -1,5 +1,5 @@
+import type { CarrierName } from "../channel/participant.ts";
 import { isApprover, type Participant } from "../channel/participant.ts";
-import type { CarrierName } from "../channel/read-pager.ts";
 import type { SlotView } from "../git/slots.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
 import { type AnswerFile, answerPath, answerStatement, fileText, withdrawalPath } from "./answer-file.ts";

@@ -1,8 +1,8 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { MANIFEST, type Manifest } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
+import { CARRIERS } from "../channel/participant.ts";
 import { requireManifest } from "../channel/read-manifest.ts";
-import { CARRIERS } from "../channel/read-pager.ts";
 import { screen } from "../text/screen.ts";
 import { type Revision, requireInstruction } from "./revision.ts";
 import { fingerprint } from "./sshsig.ts";

@@ -10,6 +10,10 @@ export const OPERATIONS = [
   "pulls.create",
 ] as const;
 
+export const CARRIERS = ["telegram", "ntfy"] as const;
+
+/** A service that takes a page to a phone, and brings a press back. */
+export type CarrierName = (typeof CARRIERS)[number];
 export type Operation = (typeof OPERATIONS)[number];
 export type Tier = "restricted" | "standard";
 

@@ -2,14 +2,9 @@ import { Unusable } from "../machine/errors.ts";
 import { parseDuration } from "../text/time.ts";
 import { entryFault } from "./grant.ts";
 import type { ManifestTable } from "./manifest-table.ts";
-import type { Participant } from "./participant.ts";
+import type { CarrierName, Participant } from "./participant.ts";
 import { readKeys } from "./read-participants.ts";
 import { quoted } from "./spelling.ts";
-
-export const CARRIERS = ["telegram", "ntfy"] as const;
-
-/** A service that takes a page to a phone, and brings a press back. */
-export type CarrierName = (typeof CARRIERS)[number];
 
 /** The manifest's `[pager]`. A null turns its feature off. */
 export interface PagerTable {

@@ -1,53 +1,29 @@
 #!/usr/bin/env node
-import { setMaxListeners } from "node:events";
-import { writeSync } from "node:fs";
-import { main } from "./main.ts";
+// Agents start Remit at every step, and compiling it took a fifth of a short run. So the build keeps V8's
+// bytecode for each file of the bundle, and this loads the two together.
+import { existsSync, readFileSync } from "node:fs";
+import { BYTECODE, compileChunk } from "./chunk.ts";
 
-async function prompt(question: string): Promise<string> {
-  const { createInterface } = await import("node:readline/promises");
-  const lines = createInterface({ input: process.stdin, output: process.stderr });
-  try {
-    return await lines.question(question);
-  } finally {
-    lines.close();
+const bytecode = `${__dirname}/${BYTECODE}`;
+const precompiled = existsSync(bytecode);
+const loaded = new Map<string, { exports: unknown }>();
+
+function load(id: string): unknown {
+  if (!id.startsWith("./")) return require(id);
+  let chunk = loaded.get(id);
+  if (!chunk) {
+    chunk = { exports: {} };
+    loaded.set(id, chunk);
+    const file = __dirname + id.slice(1);
+    compileChunk(file, precompiled ? readFileSync(`${bytecode}/${id}.bin`) : undefined).runInThisContext()(
+      chunk.exports,
+      load,
+      chunk,
+      file,
+      __dirname,
+    );
   }
+  return chunk.exports;
 }
 
-function interrupted(): AbortSignal {
-  const controller = new AbortController();
-  // Each loop of a long-running command listens for it.
-  setMaxListeners(0, controller.signal);
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => controller.abort());
-  return controller.signal;
-}
-
-/** Setting up `process.stdout` takes longer than most commands do, so it is the second choice. */
-function writerTo(descriptor: 1 | 2): (text: string) => void {
-  let stream: NodeJS.WriteStream | undefined;
-  return (text) => {
-    let rest = Buffer.from(text);
-    try {
-      while (!stream && rest.length > 0) rest = rest.subarray(writeSync(descriptor, rest));
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === "EPIPE") return;
-      stream = descriptor === 1 ? process.stdout : process.stderr;
-      stream.on("error", () => stream?.destroy());
-    }
-    stream?.write(rest);
-  };
-}
-
-main(process.argv.slice(2), {
-  env: process.env,
-  cwd: process.cwd(),
-  now: () => new Date(),
-  out: writerTo(1),
-  err: writerTo(2),
-  input: () => process.stdin,
-  interrupted,
-  get prompt() {
-    return process.stdin.isTTY && process.stderr.isTTY ? prompt : undefined;
-  },
-}).then((code) => {
-  process.exitCode = code;
-});
+load("./start.cjs");

@@ -1,4 +1,4 @@
-import type { CarrierName } from "../channel/read-pager.ts";
+import type { CarrierName } from "../channel/participant.ts";
 import type { Host } from "../machine/host.ts";
 import { Backoff } from "../machine/patience.ts";
 import { type Carrier, CarrierFailure } from "./carrier.ts";

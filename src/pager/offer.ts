@@ -4,7 +4,7 @@ import { approvalBar } from "../authority/delegation.ts";
 import { may } from "../authority/may.ts";
 import { findParticipant } from "../channel/manifest.ts";
 import { sectionOf } from "../channel/message/parse.ts";
-import type { CarrierName } from "../channel/read-pager.ts";
+import type { CarrierName } from "../channel/participant.ts";
 import { nonce } from "../machine/digest.ts";
 import { describeAsker } from "../messages/decisions.ts";
 import type { MessageThread } from "../messages/messages.ts";

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Channel } from "../authority/channel.ts";
-import type { Participant } from "../channel/participant.ts";
-import type { CarrierName } from "../channel/read-pager.ts";
+import type { CarrierName, Participant } from "../channel/participant.ts";
 import { Unusable } from "../machine/errors.ts";
 import type { Host } from "../machine/host.ts";
 import { tryLock } from "../machine/lock.ts";

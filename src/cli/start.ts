@@ -1,0 +1,52 @@
+import { setMaxListeners } from "node:events";
+import { writeSync } from "node:fs";
+import { main } from "./main.ts";
+
+async function prompt(question: string): Promise<string> {
+  const { createInterface } = await import("node:readline/promises");
+  const lines = createInterface({ input: process.stdin, output: process.stderr });
+  try {
+    return await lines.question(question);
+  } finally {
+    lines.close();
+  }
+}
+
+function interrupted(): AbortSignal {
+  const controller = new AbortController();
+  // Each loop of a long-running command listens for it.
+  setMaxListeners(0, controller.signal);
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => controller.abort());
+  return controller.signal;
+}
+
+/** Setting up `process.stdout` takes longer than most commands do, so it is the second choice. */
+function writerTo(descriptor: 1 | 2): (text: string) => void {
+  let stream: NodeJS.WriteStream | undefined;
+  return (text) => {
+    let rest = Buffer.from(text);
+    try {
+      while (!stream && rest.length > 0) rest = rest.subarray(writeSync(descriptor, rest));
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === "EPIPE") return;
+      stream = descriptor === 1 ? process.stdout : process.stderr;
+      stream.on("error", () => stream?.destroy());
+    }
+    stream?.write(rest);
+  };
+}
+
+main(process.argv.slice(2), {
+  env: process.env,
+  cwd: process.cwd(),
+  now: () => new Date(),
+  out: writerTo(1),
+  err: writerTo(2),
+  input: () => process.stdin,
+  interrupted,
+  get prompt() {
+    return process.stdin.isTTY && process.stderr.isTTY ? prompt : undefined;
+  },
+}).then((code) => {
+  process.exitCode = code;
+});
