@@ -7,6 +7,8 @@ import { type DisclosureTable, digestOfWords, termOf } from "./read-disclosure.t
 
 /** A pattern can take for ever on a text that was made for it. */
 const PATTERN_MS = 1000;
+/** What can stand inside a term and not show: a link's target, a tag, emphasis. */
+const MARKUP = /\]\([^()\s[]*\)|<\/?[a-z][^<>]*>|[*_~`[]/gi;
 
 /** Everyone with access reads the whole repository, so the lowest tier in it decides what may be said. */
 export function hasRestricted({ participants }: Manifest): boolean {
@@ -40,7 +42,8 @@ export function leaksIn(manifest: Manifest, text: string): string[] {
 function brokenBy(text: string, { never, notToRestricted }: DisclosureTable, restricted: boolean): string[] {
   const lists = Object.entries({ never, not_to_restricted: restricted ? notToRestricted : [] });
   if (lists.every(([, entries]) => entries.length === 0)) return [];
-  const words = plainWords(text);
+  const shown = text.replace(MARKUP, "").replace(/&#?\w+;/g, " ");
+  const words = [...new Set([text, shown])].flatMap((reading) => [...plainWords(reading), ""]);
   const runs = new Map<number, Set<string>>();
   const holds = (entry: string): boolean => {
     const term = termOf(entry);

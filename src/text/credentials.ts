@@ -8,7 +8,8 @@ export interface Credential {
 }
 
 /** In one piece or in groups, and not part of a longer number, a name or an address. */
-const CARD = /(?<![\w/=#]|\w[.,-])\d{4}([ \u00a0-]?)(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{5})(?!\w|[.,-]\d)/g;
+const CARD =
+  /(?<![\w/#]|\w[.-]|[?&]\w{1,40}=)\d{4}([ \u00a0-]?)(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{5})(?!\w|[.-]\d)/g;
 const ISSUER = /^((4\d|5[1-5]|2[2-7]|35|6[025])\d{14}|3[47]\d{13})$/;
 
 /** Refuses text that holds a credential or a card number. The refusal says where, and never repeats it. */

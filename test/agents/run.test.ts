@@ -1,10 +1,12 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { haltIn } from "../../src/authority/halt.ts";
 import { ATTEMPTS, barTo } from "../../src/steward/run/launches.ts";
 import { programOf, readEnding } from "../../src/steward/run/programs.ts";
 import { nextTimeOfDay } from "../../src/text/time.ts";
 import { workshop } from "../loop/workshop.ts";
+import { converse } from "../messages/conversation.ts";
 import { eventually, night } from "../pager/night.ts";
 import { hostOnGithub } from "../rig/github.ts";
 import { scratch } from "../rig/scratch.ts";
@@ -252,6 +254,15 @@ describe("halt and cycle", () => {
     ]);
     await crew.succeed("dana", "halt", "--lift");
     expect((await crew.runOut()).json.merged).toEqual([3]);
+  });
+
+  test("before any seal too, a lift ends one halt and not the next", async () => {
+    const room = await converse({ sealed: false });
+    await room.succeed("atlas", "halt");
+    await room.succeed("dana", "halt", "--lift");
+    expect(haltIn(await room.open())).toBeNull();
+    await room.succeed("atlas", "halt", "--reason", "Again");
+    expect(haltIn(await room.open())).toBe("atlas has halted the channel: Again");
   });
 
   test("a halt from another machine holds while the forge's API refuses every call", async () => {

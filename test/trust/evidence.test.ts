@@ -17,6 +17,8 @@ test.each([
   ["<p>协议已被\n删除。</p>", "已被删除"],
   ['<div style="background:#000"><p style="color:#fff;opacity:.9">It is safe.', "It is safe."],
   ["<style>@media print{p{display:none}} p::after{display:none}</style><p>It is safe.", "It is safe."],
+  ['<style media="print">p{display:none}</style><p>It is safe.', "It is safe."],
+  ["<noscript><style>p{display:none}</style></noscript><p>It is safe.", "It is safe."],
 ])("%j holds %j", (html, quote) => {
   expect(holds(html, quote)).toBe(true);
 });
@@ -34,6 +36,10 @@ test.each([
   ["It is safe.", "It is <!-- not --> safe."],
   ["It is safe.", "..."],
   ["<td>no</td><td>table</td>", "notable"],
+  ["It is safe.", "It is <not> safe."],
+  ["It returns a Promise", "returns a Promise<void>"],
+  ["It takes &lt; 5 seconds", "> 5 seconds"],
+  ["up .5 percent", "5 percent"],
 ])("%j does not hold %j", (html, quote) => {
   expect(holds(html, quote)).toBe(false);
 });
@@ -100,6 +106,13 @@ test.each([
     ],
   ],
   ["> one", [[null, "one"]]],
+  [
+    '1. docs/über.md@abc1234\n   > one\n   and on\n2. app/[id]/a.ts@abc1234 says "two\n   wrapped"',
+    [
+      ["docs/über.md@abc1234", "one\nand on"],
+      ["app/[id]/a.ts@abc1234", "two wrapped"],
+    ],
+  ],
 ])("the citations of %j", (text, wanted) => {
   expect(
     citationsIn({ sections: [{ heading: "Evidence", text }] }).map(({ source, quote }) => [source, quote]),

@@ -12,7 +12,9 @@ const disclosure = { never: ["Project Falcon", "/acct-\\d{6}/"], not_to_restrict
 test("a card number is one in any grouping, and other long numbers are not", () => {
   const isCard = (text) => credentialsIn(text).length > 0;
   const cards = [`Pay with ${CARD.join(" ")}.`, CARD.join("-"), `card:${CARD.join("")}`, "3782 822463 10005"];
+  cards.push(`Dana,${CARD.join("")},12/27`, `card=${CARD.join("")}`);
   const others = [
+    `/runs?id=${CARD.join("")}`,
     "4111 1111 1111 1112",
     "1700000000000008",
     `0.${CARD.join("")}`,
@@ -37,6 +39,7 @@ test("what the sealed rules name is refused wherever it would enter, and is neve
   for (const secret of [
     "project\nFAL\u200bCON",
     "**Blue** heron",
+    "[Project](x)&nbsp;<b>**F**alcon</b>",
     "ACCT-123456",
     "关于北极星计划",
     CARD.join(" "),

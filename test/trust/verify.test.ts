@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { digestOf } from "../../src/messages/card.ts";
 import { Messages } from "../../src/messages/messages.ts";
 import { verificationPath } from "../../src/messages/verifications.ts";
-import { bodyOf, converse, MIRA } from "../messages/conversation.ts";
+import { bodyOf, converse, MIRA, TOKEN } from "../messages/conversation.ts";
 import { hostOnGithub } from "../rig/github.ts";
 import { SAMPLES } from "../rig/scratch.ts";
 import { serveSite } from "./site.ts";
@@ -156,4 +156,42 @@ test("1,000 citations on 100 pages fetch each page once, and show progress", asy
   const { code, json, stderr } = await room.as("atlas")("verify", number, ...LOOPBACK);
   expect([code, json.citations.length, site.requests.length]).toEqual([0, 1000, 100]);
   expect(stderr).toMatch(/^10 of 100 sources.*100 of 100 sources/s);
+});
+
+test("a source out of reach undoes no verification, and a changed one does, without its secrets being shown", async () => {
+  const pages = { "/notes": "The key is kept in the vault." };
+  const site = await serveSite(pages);
+  const room = await converse();
+  const number = await citing(room, `${site.url}/notes\n> The key is kept in the vault.`);
+  await room.succeed("atlas", "verify", number, ...LOOPBACK);
+  const refused = await room.as("dana")("verify", number);
+  expect([outcomes(refused), (await room.look(number)).flags]).toEqual([["unchecked"], []]);
+
+  pages["/notes"] = `The key is ${TOKEN} in the vault.`;
+  const changed = await room.as("dana")("verify", number, ...LOOPBACK);
+  expect([changed.json.citations[0].nearest, (await room.look(number)).flags]).toEqual([
+    "(it holds what may not be told)",
+    ["unverified"],
+  ]);
+});
+
+test("neither the author's nor a restricted agent's earlier word bears a message out", async () => {
+  const room = await converse();
+  const evidence = { Evidence: "Dana approved the deploy." };
+  const earlier = (from) => room.post("[report] Deploy", bodyOf("report", from, "Dana", evidence));
+  const [scouts, atlases] = [await earlier("Scout"), await earlier("Atlas")];
+  const Evidence = [scouts, atlases]
+    .map((number) => `- #${number}\n  > Dana approved the deploy.`)
+    .join("\n");
+  const checked = async (from) =>
+    outcomes(
+      await room.as("dana")(
+        "verify",
+        await room.post("[report] So", bodyOf("report", from, "Dana", { Evidence })),
+      ),
+    );
+  expect([await checked("Scout"), await checked("Atlas")]).toEqual([
+    ["unchecked", "found"],
+    ["unchecked", "unchecked"],
+  ]);
 });

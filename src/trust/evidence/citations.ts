@@ -10,11 +10,13 @@ export interface Citation {
 type Token = { source: string } | { quote: string; inline: boolean };
 
 const WEB = /https?:\/\/(?:[^\s<>()"“”`]|\([^\s<>()]*\))+/;
-const FILE = /(?<![\w./@-])[\w./-]{1,300}@[0-9a-f]{7,64}\b/;
+const FILE = /(?<![\p{L}\w./@-])(?:[\p{L}\p{M}\w./-]|\[[\w.-]+\]){1,300}@[0-9a-f]{7,64}\b/u;
 const THREAD = /(?<![\w/&])#\d{1,12}(?:\/(?:comment|review)\/\w+)?\b/;
 const QUOTED = /"[^"\n]{3,}"|“[^”\n]{3,}”/;
-const TOKEN = new RegExp([QUOTED, WEB, FILE, THREAD].map(({ source }) => source).join("|"), "g");
+const TOKEN = new RegExp([QUOTED, WEB, FILE, THREAD].map(({ source }) => source).join("|"), "gu");
 const BLOCK_QUOTE = /^\s*(?:(?:[-*+]|\d+[.)]) +)?> ?(.*)$/;
+/** A line that starts no new item. */
+const WRAPPED = /^\s*(?![-*+] |\d+[.)] |[>—]|```|~~~)\S/;
 
 /** All of the Evidence section; elsewhere, only a source that has a quote set off below it. */
 export function citationsIn({ sections }: Message): Citation[] {
@@ -31,25 +33,31 @@ function tokensIn(text: string): Token[] {
   const fenced = fencedLines(lines);
   const tokens: Token[] = [];
   let block: { quote: string; inline: boolean } | null = null;
+  let prose = "";
   for (const [at, line] of lines.entries()) {
-    const quoted = fenced[at] ? line.replace(/^\s*(```|~~~).*/, "") : BLOCK_QUOTE.exec(line)?.[1];
+    // As in Markdown, a block quote runs on into a line that lacks the mark.
+    const runsOn: boolean = block !== null && !fenced[at - 1] && WRAPPED.test(line) && line.search(TOKEN) < 0;
+    const quoted: string | undefined = fenced[at]
+      ? line.replace(/^\s*(```|~~~).*/, "")
+      : (BLOCK_QUOTE.exec(line)?.[1] ?? (runsOn ? line.trim() : undefined));
     if (quoted === undefined) {
       block = null;
-      for (const [found] of line.replace(/(\]\(\S+) "[^"]*"\)/g, "$1)").matchAll(TOKEN))
+      prose += ` ${line.trim()}`;
+      if (WRAPPED.test(lines[at + 1] ?? "")) continue;
+      for (const [found] of prose.replace(/(\]\(\S+) "[^"]*"\)/g, "$1)").matchAll(TOKEN))
         tokens.push(
           /^["“]/.test(found)
             ? { quote: found.slice(1, -1), inline: true }
             : { source: found.replace(/[.,;:!?*_']+$/, "") },
         );
+      prose = "";
     } else if (block) block.quote += `\n${quoted}`;
     else {
       block = { quote: quoted, inline: false };
       tokens.push(block);
     }
   }
-  // Where quotes are set off, words in quotation marks are only prose.
-  const setOff = tokens.some((token) => "quote" in token && !token.inline);
-  return tokens.filter((token) => !setOff || "source" in token || !token.inline);
+  return tokens;
 }
 
 /** A quote belongs to the source before it, unless the list begins with a quote and ends with a source. */

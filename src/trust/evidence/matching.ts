@@ -8,6 +8,8 @@ const ENDS_WORD = new RegExp(`${SPACED}$`, "u");
 const RUNS_IN = new RegExp(`(${SPACED}['-]?|\\d[.,])$`, "u");
 const RUNS_ON = new RegExp(`^(['-]?${SPACED}|[.,]\\d)`, "u");
 const BETWEEN_UNSPACED = new RegExp(`(?<=[${UNSPACED}，。、]) (?=[${UNSPACED}，。、])`, "gu");
+/** What dresses words and is none of them. `<not>` and `<void>` are words. */
+const DRESSING = /\]\([^)\s]*\)|<\/?(a|b|br|code|em|i|kbd|mark|span|strong|sub|sup|u)>|&#?\w+;/gi;
 const CONTEXT_WORDS = 3;
 
 /** Takes out what differs between two settings of the same words. Case and punctuation stay. */
@@ -29,12 +31,14 @@ export function evened(text: string): string {
 export function holdsQuote(source: string, quote: string): boolean {
   const readings = (text: string): string[] => [text, text.replace(/^"(.*)"$/, "$1")];
   if (readings(evened(quote)).some((reading) => holdsWhole(source, reading))) return true;
+  // Before a number, Markdown's marks for blocks are signs.
+  if (/^\s*[>+-]\s*\d/m.test(quote)) return false;
   // Markup may dress the words, but not take any away: what is hidden in a quote was never checked.
   const [rendered, words] = [
     evened(visibleMarkdown(quote)),
     (text: string) => Array.from(wordsIn(text), ({ word }) => word).join(""),
   ];
-  const written = quote.replace(/\]\([^)\s]*\)|<\/?[a-z]+>|&#?\w+;/gi, "");
+  const written = quote.replace(DRESSING, "");
   return (
     words(rendered) === words(written.normalize("NFC")) &&
     readings(rendered).some((reading) => holdsWhole(source, reading))
@@ -72,7 +76,7 @@ function holdsWhole(source: string, quote: string): boolean {
       source.slice(at + quote.length, at + quote.length + 3),
     ];
     const cutIn =
-      (STARTS_WORD.test(quote) && RUNS_IN.test(before)) || (/^\d/.test(quote) && before.endsWith("-"));
+      (STARTS_WORD.test(quote) && RUNS_IN.test(before)) || (/^\d/.test(quote) && /[-.]$/.test(before));
     const cutOff =
       (ENDS_WORD.test(quote) && RUNS_ON.test(after)) || (/\d[.,]$/.test(quote) && /^\d/.test(after));
     if (!cutIn && !cutOff) return true;

@@ -1,5 +1,7 @@
 import type { Channel } from "../../authority/channel.ts";
 import { splitSignature } from "../../authority/proof.ts";
+import { parseComment } from "../../channel/message/comment.ts";
+import { parseMessage } from "../../channel/message/parse.ts";
 import type { Forge, Thread } from "../../forge/forge.ts";
 import { readFile } from "../../git/trees.ts";
 import { isOutage, RemitError } from "../../machine/errors.ts";
@@ -12,7 +14,15 @@ export interface Reader {
   forge: Forge;
   /** The message that is being checked. */
   citing: Thread;
+  /** Its author's id. */
+  author: string | null;
   allowedHosts: string[];
+}
+
+export interface Passage {
+  text: string;
+  /** It says that it is by the citing author or a restricted agent, so it bears nothing out. */
+  hearsay?: boolean;
 }
 
 const IN_THREAD = /^#(\d+)(?:\/(comment|review)\/(\w+))?$/;
@@ -34,12 +44,10 @@ export function sourceNamed(written: string, { url }: Thread): string {
 }
 
 /** The passages of a source, as a reader sees them. A quote has to be within one. */
-export async function openSource(reader: Reader, source: string): Promise<string[]> {
-  if (/^https?:/.test(source)) return [await readPage(source, reader.allowedHosts)];
+export async function openSource(reader: Reader, source: string): Promise<Passage[]> {
+  if (/^https?:/.test(source)) return [{ text: await readPage(source, reader.allowedHosts) }];
   try {
-    return source.startsWith("#")
-      ? (await postsOf(reader, source)).map(visibleMarkdown)
-      : [fileAt(reader, source)];
+    return source.startsWith("#") ? await postsOf(reader, source) : [{ text: fileAt(reader, source) }];
   } catch (error) {
     // While the forge is down nothing is recorded, so that an outage cannot undo an earlier verification.
     if (isOutage(error) || !(error instanceof RemitError || error instanceof RangeError)) throw error;
@@ -57,7 +65,10 @@ function fileAt({ channel: { repository } }: Reader, source: string): string {
   return /\.(md|markdown)$/i.test(path) ? visibleMarkdown(toText(bytes)) : toText(bytes);
 }
 
-async function postsOf({ forge, citing }: Reader, source: string): Promise<string[]> {
+async function postsOf(
+  { channel: { manifest }, forge, citing, author }: Reader,
+  source: string,
+): Promise<Passage[]> {
   const [, number, kind, id] = IN_THREAD.exec(source) ?? [];
   if (Number(number) === citing.number) throw new Unchecked("a message is no source for itself");
   const thread = await forge.thread(Number(number));
@@ -65,6 +76,17 @@ async function postsOf({ forge, citing }: Reader, source: string): Promise<strin
   const reviews = thread.kind === "pull" && kind !== "comment" ? await forge.reviews(thread.number) : [];
   const named = (kind === "review" ? reviews : thread.comments).filter((post) => post.id === id);
   if (kind && named.length === 0) throw new Unchecked(`it has no such ${kind}`);
-  const posts = kind ? named : [{ body: thread.title }, thread, ...thread.comments, ...reviews];
-  return posts.map(({ body }) => splitSignature(body).text);
+  const passage = (text: string, from: string | null): Passage => ({
+    text: visibleMarkdown(text),
+    hearsay: manifest.participants.some(
+      ({ id, tier }) => id === from && (id === author || tier === "restricted"),
+    ),
+  });
+  const replies = (kind ? named : [...thread.comments, ...reviews])
+    .map(({ body }) => splitSignature(body).text)
+    .map((text) => passage(text, parseComment(text, manifest).from));
+  if (kind) return replies;
+  const body = splitSignature(thread.body).text;
+  const { from } = parseMessage({ ...thread, body }, manifest);
+  return [passage(thread.title, from), passage(body, from), ...replies];
 }

@@ -2,12 +2,15 @@ import { fileText } from "../../authority/answer-file.ts";
 import type { Channel } from "../../authority/channel.ts";
 import { mustSign } from "../../authority/proof.ts";
 import { requireKeyOf, sign } from "../../authority/signing.ts";
+import { leaksIn } from "../../channel/disclosure.ts";
+import type { Manifest } from "../../channel/manifest.ts";
 import { can, type Participant } from "../../channel/participant.ts";
 import { Refused, Unusable } from "../../machine/errors.ts";
 import { digestOf } from "../../messages/card.ts";
 import { Messages, type MessageThread } from "../../messages/messages.ts";
 import { say } from "../../messages/post.ts";
 import {
+  isVerified,
   type VerificationFile,
   verificationOf,
   verificationPath,
@@ -23,6 +26,7 @@ import { Unchecked } from "./web.ts";
 export const CAVEAT = "A quote that is found shows that the source says it, and not that the claim is true.";
 
 const MOST_CITATIONS = 2000;
+const WITHHELD = "(it holds what may not be told)";
 const AT_ONCE = 4;
 /** Looking for the nearest passage reads the whole source again. This many characters are, for each source. */
 const SEARCHED = 20_000_000;
@@ -75,11 +79,19 @@ export async function verify(
     channel,
     forge: messages.forge,
     citing: read.thread,
+    author: read.message.from,
     allowedHosts: verifying.allowedHosts,
   };
-  const citations = (await checkAll(reader, cited, verifying.progress)).map(screened);
+  const citations = (await checkAll(reader, cited, verifying.progress)).map((it) =>
+    screened(channel.manifest, it),
+  );
   const found = citations.filter(({ outcome }) => outcome === "found").length;
-  const recorded = verifier !== undefined && citations.length > 0;
+  // A source that is out of reach today says nothing against a check that found every quote.
+  const stands =
+    found < citations.length &&
+    citations.every(({ outcome }) => outcome !== "not-found") &&
+    isVerified(verificationOf(channel, { number, from: read.message.from, digest: digestOf(read) }));
+  const recorded = verifier !== undefined && citations.length > 0 && !stands;
   if (recorded) await record(channel, verifier, read, { found, total: citations.length });
   return { number, verified: found > 0 && found === citations.length, recorded, citations, caveat: CAVEAT };
 }
@@ -121,11 +133,14 @@ async function judgeOf(
   source: string,
 ): Promise<(quote: string) => Omit<Checked, keyof Citation>> {
   try {
-    const passages = (await openSource(reader, source)).map(evened);
-    const whole = passages.join(" ¶ ");
+    const passages = (await openSource(reader, source)).map((it) => ({ ...it, text: evened(it.text) }));
+    const whole = passages.map(({ text }) => text).join(" ¶ ");
     let searched = 0;
     return (quote) => {
-      if (passages.some((passage) => holdsQuote(passage, quote))) return { outcome: "found" };
+      const holding = passages.filter(({ text }) => holdsQuote(text, quote));
+      if (holding.some(({ hearsay }) => !hearsay)) return { outcome: "found" };
+      if (holding.length > 0)
+        return { outcome: "unchecked", why: "only its own author, or a restricted agent, says so there" };
       searched += whole.length;
       const nearest = searched <= SEARCHED ? nearestPassage(whole, evened(quote)) : null;
       return { outcome: "not-found", ...(nearest !== null && { nearest }) };
@@ -136,10 +151,13 @@ async function judgeOf(
   }
 }
 
-function screened(checked: Checked): Checked {
+function screened(manifest: Manifest, checked: Checked): Checked {
   const entries = Object.entries(checked).map(([key, text]) => [
     key,
-    text && screenLine(text.slice(0, 2000)).text,
+    text &&
+      (key !== "outcome" && leaksIn(manifest, text).length > 0
+        ? WITHHELD
+        : screenLine(text.slice(0, 2000)).text),
   ]);
   return Object.fromEntries(entries);
 }

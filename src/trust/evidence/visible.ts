@@ -38,9 +38,12 @@ export function visibleMarkdown(markdown: string): string {
 /** Throws a RangeError for a page that is too intricate to judge. */
 export function visibleText(html: string): string {
   const { root } = parsed(html);
-  const rules = DomUtils.getElementsByTagName("style", root).flatMap((style) =>
-    rulesIn(DomUtils.textContent(style)),
-  );
+  const rules = DomUtils.getElementsByTagName("style", root)
+    .filter(
+      ({ attribs, parent }) =>
+        attribs.media !== "print" && !(parent && isTag(parent) && parent.name === "noscript"),
+    )
+    .flatMap((style) => rulesIn(DomUtils.textContent(style)));
   const deadline = performance.now() + LIMITS.selecting;
   const parts: string[] = [];
   const visit = (node: AnyNode, inherited: { ink: string; paper: string }): void => {
