@@ -121,7 +121,7 @@ test.each(["", ".remit"])(
     await room.sweep();
 
     expect(room.read("participants/scout/BRIEF.md")).toBe(brief);
-    expect(room.read("ledgers/sources.csv")).toBe(`${LEDGER}2026-03-02,second\r\n`);
+    expect(room.read("ledgers/sources.csv")).toBe(`${LEDGER}2026-03-02,Unverified. second\r\n`);
     expect(room.git("log", "-1", "--format=%an|%s")).toBe(
       `Scout|scout: files from #${number} (committed by atlas)`,
     );
@@ -200,7 +200,7 @@ test("racing sweeps do each thing once", async () => {
   expect(sweeps.map(({ code }) => code)).toEqual([0, 0, 0, 0, 0]);
   expect((await room.thread(asked)).comments).toHaveLength(2);
   expect((await room.thread(handed)).comments).toHaveLength(1);
-  expect(room.read("ledgers/sources.csv")).toBe(`${LEDGER}2026-03-02,second\r\n`);
+  expect(room.read("ledgers/sources.csv")).toBe(`${LEDGER}2026-03-02,Unverified. second\r\n`);
   expect(await room.inbox("scout")).toHaveLength(1);
 });
 
