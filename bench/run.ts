@@ -2,9 +2,10 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { type BenchChannel, makeBacklog, makeChannel, REMIT, THREADS } from "./channel.ts";
+import { type BenchChannel, makeBacklog, makeChannel, REMIT } from "./channel.ts";
 import { timeWarmInbox } from "./mcp.ts";
 import { median, timed, weighed } from "./measure.ts";
+import { makeCaseLaw, RULINGS, timeColdChain } from "./rulings.ts";
 import { BACKLOG, MESSAGES, type Scenario } from "./scenarios.ts";
 
 const WEIGHED_ROUNDS = 3;
@@ -65,12 +66,13 @@ const scratch = mkdtempSync(join(tmpdir(), "remit-bench-"));
 try {
   console.log(`Node ${process.version} on ${process.platform}, ${cpus().length} x ${cpus()[0]?.model}`);
   for (const [make, scenarios, what] of [
-    [makeChannel, MESSAGES, "in one inbox"],
-    [makeBacklog, BACKLOG, "ready"],
+    [makeChannel, MESSAGES, "of 10,000 threads in one inbox"],
+    [makeBacklog, BACKLOG, "of 10,000 tasks ready"],
+    [makeCaseLaw, RULINGS, "of 1,000 rulings for one role"],
   ] as const) {
     const channel = make(join(scratch, make.name));
     const once = Object.entries(channel.once).map(([name, time]) => `${name} ${(time / 1000).toFixed(1)} s`);
-    console.log(`\n${THREADS} threads, ${channel.waiting} ${what}. Once: ${once.join(", ")}.\n`);
+    console.log(`\n${channel.waiting} ${what}. Once: ${once.join(", ")}.\n`);
     const runners = scenarios.map((each) => ({
       ...each,
       command: (run: number) => [...REMIT, ...each.args(run)],
@@ -78,6 +80,7 @@ try {
     if (!report(measure([...bareNode(scratch), ...runners], channel, scratch))) process.exitCode = 1;
     if (make === makeChannel && !(await timeWarmInbox(channel))) process.exitCode = 1;
   }
+  if (!timeColdChain(join(scratch, "chain"))) process.exitCode = 1;
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

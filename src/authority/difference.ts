@@ -39,10 +39,13 @@ export function permissionChanges({ path, before, after }: Revision): string[] {
 }
 
 function grantFacts(path: string, text: string): string[] {
-  const { status, appliesTo, allows, denies } = requireInstruction(path, text);
+  const { status, appliesTo, allows, denies, id, ruling } = requireInstruction(path, text);
   if (status === "retired") return [];
-  const who = appliesTo.toSorted().join(", ");
+  const who = appliesTo.toSorted().join(", ") || "everyone";
   return [
+    ...(ruling?.supersedes ?? []).map(
+      (earlier) => `${id} ends ${earlier}, with all that it allows and denies`,
+    ),
     ...allows.map((entry) => `${who} may ${entry} (${path})`),
     ...denies.map((entry) => `${who} must not ${entry} (${path})`),
   ];

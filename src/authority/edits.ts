@@ -17,7 +17,7 @@ export function authorityPath({ directory, host }: Channel, written: string): st
   if (path) return path;
   throw new Unusable(
     "not-authority",
-    `${written} is not an authority file. Those are channel.toml, shared/*.md and playbooks/*.md.`,
+    `${written} is not an authority file. Those are channel.toml, GOVERNANCE.md, and those in shared/, playbooks/, roles/ and governance/.`,
   );
 }
 

@@ -1,8 +1,10 @@
-import { isApproved, readInstruction } from "../channel/instruction.ts";
+import { overruledAmong } from "../channel/case-law.ts";
+import { isApproved } from "../channel/instruction.ts";
 import { MANIFEST, type Manifest } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
 import { describeProblem, errorsIn } from "../channel/problem.ts";
 import { readOverrides, requireManifest } from "../channel/read-manifest.ts";
+import { readRuleFile } from "../channel/rule-files.ts";
 import { sha256 } from "../machine/digest.ts";
 import { toText } from "../machine/files.ts";
 import type { Authority, RuleFile, SealSummary } from "./authority.ts";
@@ -21,10 +23,16 @@ export function sealedAuthority(
     texts.set(path, toText(objects.get(digest) ?? new Uint8Array()));
   }
   const { instructions, unreadable } = instructionsIn(texts);
+  const overruled = overruledAmong(instructions);
   const files = instructions.map((file) => {
     const digest = tip.statement.files[file.path] ?? "";
     const before = links.findLastIndex(({ statement }) => statement.files[file.path] !== digest);
-    return { ...file, digest, inForce: file.status === "active", sealedIn: before + 2 };
+    return {
+      ...file,
+      digest,
+      inForce: file.status === "active" && !overruled.has(file.id),
+      sealedIn: before + 2,
+    };
   });
   return {
     proof: "signed",
@@ -32,7 +40,7 @@ export function sealedAuthority(
     seal: tip.hash,
     sequence: tip.statement.sequence,
     seals: links.map(summaryOf),
-    manifest: withOverrides(tip.manifest, headManifest),
+    manifest: withOverrides(withRaises(tip.manifest, links), headManifest),
     files,
     stopped: unreadable,
   };
@@ -42,10 +50,11 @@ export function sealedAuthority(
 export function claimedAuthority(texts: Texts): Authority {
   const manifest = requireManifest(texts.get(MANIFEST) ?? "");
   const { instructions, unreadable } = instructionsIn(texts);
+  const overruled = overruledAmong(instructions);
   const files: RuleFile[] = instructions.map((file) => ({
     ...file,
     digest: sha256(texts.get(file.path) ?? ""),
-    inForce: isApproved(file, manifest),
+    inForce: isApproved(file, manifest) && !overruled.has(file.id),
     sealedIn: null,
   }));
   return {
@@ -68,13 +77,26 @@ function instructionsIn(texts: Texts): {
   const read = [...texts]
     .filter(([path]) => path !== MANIFEST)
     .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([path, text]) => readInstruction(path, text));
+    .map(([path, text]) => readRuleFile(path, text));
   return {
     instructions: read.flatMap(({ instruction }) => instruction ?? []),
     unreadable: read
       .flatMap(({ problems }) => errorsIn(problems).slice(0, 1))
       .map((problem) => `An instruction file cannot be read (${describeProblem(problem)}).`),
   };
+}
+
+function withRaises(manifest: Manifest, links: Link[]): Manifest {
+  const raisedAt = new Map<string, string>();
+  for (const { previous, manifest: now, statement } of links)
+    if (previous && previous.manifest !== now)
+      for (const { id, tier } of previous.manifest.participants)
+        if (tier === "restricted") raisedAt.set(id, statement.time);
+  const participants = manifest.participants.map((each) => {
+    const time = each.tier === "standard" && raisedAt.get(each.id);
+    return time ? { ...each, raisedAt: time } : each;
+  });
+  return { ...manifest, participants };
 }
 
 /** The two things that need no seal: a lower tier, and `cannot`. */

@@ -57,7 +57,8 @@ export function obstaclesTo(authority: Authority, written: string): Reason[] {
 export function filesFor(authority: Authority, participant: Participant, role?: LoopRole): RuleFile[] {
   const names = [participant.id, ...(role ? [audienceOf(role)] : [])];
   return authority.files.filter(
-    ({ inForce, appliesTo }) => inForce && names.some((it) => appliesTo.includes(it)),
+    ({ inForce, appliesTo, ruling }) =>
+      inForce && (ruling?.roles.length === 0 || names.some((it) => appliesTo.includes(it))),
   );
 }
 
@@ -67,9 +68,9 @@ function shippedRole({ files }: Authority, role: LoopRole | undefined): Grants[]
   return [{ path: MANIFEST, version: null, role, ...grantsOf(role) }];
 }
 
-/** A restricted agent is bound by the shared rules, and gains nothing from them. */
+/** A restricted agent is bound by the shared rules and the rulings, and gains nothing from them. */
 export function gainsFrom(participant: Participant, file: Pick<RuleFile, "path">): boolean {
-  return participant.tier !== "restricted" || !file.path.startsWith("shared/");
+  return participant.tier !== "restricted" || !/^(shared|governance)\//.test(file.path);
 }
 
 function reasonsFor(

@@ -7,7 +7,7 @@ import { writeWhole } from "../machine/files.ts";
 import type { Anchors } from "./chain.ts";
 import type { Ground, Survey } from "./survey.ts";
 
-const FORMAT = 5;
+const FORMAT = 6;
 
 interface Remembered {
   head: string;

@@ -1,10 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import { bodyOf, withFields } from "../channel/front-matter.ts";
-import { checkInstruction, type Instruction, readInstruction } from "../channel/instruction.ts";
+import { danglingReferences } from "../channel/case-law.ts";
+import { bodyOf } from "../channel/front-matter.ts";
+import { isCharterPath } from "../channel/governance-paths.ts";
+import { checkInstruction, type Instruction } from "../channel/instruction.ts";
 import { approversOf, MANIFEST, type Manifest } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
 import { describeProblem, errorsIn, type Problem } from "../channel/problem.ts";
 import { checkManifest, requireManifest } from "../channel/read-manifest.ts";
+import { type Marks, readRuleFile, withMarks } from "../channel/rule-files.ts";
+import { partsOf } from "../channel/ruling-text.ts";
 import { Unusable } from "../machine/errors.ts";
 import type { Texts } from "./sources.ts";
 
@@ -28,8 +32,10 @@ export function realEdits(approved: Texts, edits: Edits): Edits {
         `${path} is missing, and is not an approved file that could be retired.`,
       );
     }
-    if (text === null && before !== undefined && requireInstruction(path, before).status !== "retired") {
-      real.set(path, withFields(before, { status: "retired" }));
+    const retiring =
+      text === null && before !== undefined && !isCharterPath(path) ? requireInstruction(path, before) : null;
+    if (retiring && before !== undefined && retiring.status !== "retired") {
+      real.set(path, withMarks(retiring, before, { status: "retired" }));
     } else if (text === null || before === undefined || !sameSubstance(path, before, text)) {
       real.set(path, text);
     }
@@ -38,11 +44,15 @@ export function realEdits(approved: Texts, edits: Edits): Edits {
 }
 
 /** The version, and what it supersedes, of an instruction that follows the approved one. */
-export function nextVersion(path: string, before: string | undefined, text: string): Record<string, string> {
+export function nextVersion(
+  path: string,
+  before: string | undefined,
+  text: string,
+): Pick<Marks, "version" | "supersedes"> {
   if (before === undefined) return {};
   const { id, version } = requireInstruction(path, before);
   const written = requireInstruction(path, text).version;
-  return { version: String(Math.max(version + 1, written)), supersedes: `${id}@${version}` };
+  return { version: Math.max(version + 1, written), supersedes: `${id}@${version}` };
 }
 
 /** The approved files after these edits, each instruction with its version and approval fields set. */
@@ -52,14 +62,12 @@ export function revised(sealed: Texts, edits: Edits, approval: { by: string[]; o
     if (text === null) texts.delete(path);
     else if (path === MANIFEST) texts.set(path, text);
     else {
-      const status = requireInstruction(path, text).status === "retired" ? "retired" : "active";
-      const [only, ...more] = approval.by;
-      const fields = {
-        status,
-        approved_by: more.length > 0 ? approval.by : (only ?? ""),
-        approved_on: approval.on,
-      };
-      texts.set(path, withFields(text, { ...fields, ...nextVersion(path, sealed.get(path), text) }));
+      const file = requireInstruction(path, text);
+      const status = file.status === "retired" ? "retired" : "active";
+      texts.set(
+        path,
+        withMarks(file, text, { status, approval, ...nextVersion(path, sealed.get(path), text) }),
+      );
     }
   }
   return texts;
@@ -78,6 +86,7 @@ export function checkRevised(texts: Texts, changed: string[]): void {
   const manifest = requireManifest(manifestText);
   const problems = changed.includes(MANIFEST) ? checkManifest(manifest, manifestText) : [];
   const paths = new Map<string, string>();
+  const files: Instruction[] = [];
   for (const [path, text] of [...texts].filter(([path]) => path !== MANIFEST)) {
     const instruction = requireInstruction(path, text);
     if (changed.includes(path)) problems.push(...checkInstruction(instruction, manifest, text));
@@ -85,7 +94,9 @@ export function checkRevised(texts: Texts, changed: string[]): void {
     if (twin)
       problems.push({ severity: "error", file: path, line: null, message: `${twin} has the same id` });
     paths.set(instruction.id, path);
+    files.push(instruction);
   }
+  problems.push(...danglingReferences(files).filter(({ file }) => changed.includes(file)));
   refuseErrors(problems);
 }
 
@@ -101,7 +112,7 @@ export function refuseLockout(manifest: Manifest): void {
 }
 
 export function requireInstruction(path: string, text: string): Instruction {
-  const { instruction, problems } = readInstruction(path, text);
+  const { instruction, problems } = readRuleFile(path, text);
   refuseErrors(problems);
   if (!instruction) throw new Unusable("bad-file", `${path} is not an instruction file.`);
   return instruction;
@@ -113,10 +124,13 @@ function refuseErrors(problems: Problem[]): void {
 }
 
 function sameSubstance(path: string, before: string, after: string): boolean {
-  if (before === after || path === MANIFEST) return before === after;
+  if (before === after || path === MANIFEST || isCharterPath(path)) return before === after;
   const substance = (text: string): object => {
-    const { id, status, owner, appliesTo, allows, denies } = requireInstruction(path, text);
-    return { id, retired: status === "retired", owner, appliesTo, allows, denies, body: bodyOf(text).trim() };
+    const { id, status, owner, appliesTo, allows, denies, ruling, title } = requireInstruction(path, text);
+    const own = ruling
+      ? { ...ruling, status: null, title, body: partsOf(text)?.body.trim() }
+      : { body: bodyOf(text).trim() };
+    return { id, retired: status === "retired", owner, appliesTo, allows, denies, ...own };
   };
   return isDeepStrictEqual(substance(before), substance(after));
 }

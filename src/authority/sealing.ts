@@ -1,5 +1,7 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { indexOf } from "../channel/case-law.ts";
+import { isRulingPath, RULINGS_INDEX } from "../channel/governance-paths.ts";
 import { approversOf } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
 import type { Catalogue } from "../forge/forge.ts";
@@ -12,7 +14,7 @@ import { type Approval, readChain } from "./approval.ts";
 import { archiveOf, type SealFile, sealFilesIn } from "./archive.ts";
 import { type Channel, inRepository } from "./channel.ts";
 import { type Link, lineTo, linksIn } from "./links.ts";
-import type { Edits } from "./revision.ts";
+import { type Edits, requireInstruction } from "./revision.ts";
 import { objectName, SEALS, sealName } from "./seal.ts";
 import { sign } from "./signing.ts";
 
@@ -56,6 +58,12 @@ export async function seal(
       const changes: Changes = new Map([...alongside, ...sealChanges(signed)]);
       if (standing.complete)
         for (const { path, after } of revisions) changes.set(inRepository(channel, path), after);
+      if (standing.complete && revisions.some(({ path }) => isRulingPath(path))) {
+        const rulings = [...approval.files]
+          .filter(([path]) => isRulingPath(path))
+          .map((file) => requireInstruction(...file));
+        changes.set(inRepository(channel, RULINGS_INDEX), indexOf(rulings));
+      }
       const verb = standing.complete ? "approve" : "sign, for the other approvers,";
       return { changes, author: approver, message: `${approver.id}: ${verb} ${subject}\n\nSeal: ${hash}` };
     },

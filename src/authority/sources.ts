@@ -1,5 +1,12 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import {
+  GOVERNANCE,
+  isCharterPath,
+  isRulingPath,
+  JURISDICTIONS,
+  RULINGS_FOLDER,
+} from "../channel/governance-paths.ts";
 import { FILE_LIMIT, INSTRUCTION_FOLDERS, isInstructionPath } from "../channel/instruction.ts";
 import { MANIFEST } from "../channel/manifest.ts";
 import type { Repository } from "../git/repository.ts";
@@ -8,16 +15,18 @@ import { Unusable } from "../machine/errors.ts";
 import { MIB, readText, toText } from "../machine/files.ts";
 import { inRepository } from "./channel.ts";
 
+const FOLDERS = [...INSTRUCTION_FOLDERS, RULINGS_FOLDER];
+
 /** The text of authority files, by their paths in the channel's folder. */
 export type Texts = Map<string, string>;
 
 export function isAuthorityPath(path: string): boolean {
-  return path === MANIFEST || isInstructionPath(path);
+  return path === MANIFEST || isInstructionPath(path) || isRulingPath(path) || isCharterPath(path);
 }
 
 /** Where authority files can be, from the repository's root. */
 export function authorityPaths(folder: string): string[] {
-  return [MANIFEST, ...INSTRUCTION_FOLDERS].map((path) => inRepository({ folder }, path));
+  return [MANIFEST, ...FOLDERS, GOVERNANCE, JURISDICTIONS].map((path) => inRepository({ folder }, path));
 }
 
 /** The authority files of a commit, as git blob ids. */
@@ -42,10 +51,11 @@ export function textsAt(repository: Repository, commit: string, folder: string):
 }
 
 export function textsIn(directory: string): Texts {
-  const paths = INSTRUCTION_FOLDERS.filter((folder) => existsSync(join(directory, folder)))
+  const paths = FOLDERS.filter((folder) => existsSync(join(directory, folder)))
     .flatMap((folder) => readdirSync(join(directory, folder)).map((name) => `${folder}/${name}`))
-    .filter(isInstructionPath);
+    .filter(isAuthorityPath);
+  const charter = [GOVERNANCE, JURISDICTIONS].filter((path) => existsSync(join(directory, path)));
   return new Map(
-    [MANIFEST, ...paths].map((path) => [path, readText(join(directory, path), FILE_LIMIT, path)]),
+    [MANIFEST, ...paths, ...charter].map((path) => [path, readText(join(directory, path), FILE_LIMIT, path)]),
   );
 }

@@ -2,10 +2,12 @@ import { MIB } from "../machine/files.ts";
 import { printable } from "../text/printable.ts";
 import { isDate } from "../text/time.ts";
 import { type Field, type FrontMatter, linesOf, readFrontMatter } from "./front-matter.ts";
+import { isCharterPath } from "./governance-paths.ts";
 import { entryFault } from "./grant.ts";
 import { audienceOf, LOOP_ROLES } from "./loop-roles.ts";
 import { approversOf, findParticipant, type Manifest } from "./manifest.ts";
 import { byLine, errorsIn, type Problem } from "./problem.ts";
+import type { Ruling } from "./ruling.ts";
 import { likelyWord, quoted, suggestion } from "./spelling.ts";
 
 export const RULES = "shared/RULES.md";
@@ -26,6 +28,8 @@ export interface Instruction {
   denies: string[];
   /** The first heading, or "". */
   title: string;
+  /** Only a ruling has it. */
+  ruling?: Ruling;
 }
 
 const STATUSES = ["draft", "active", "retired"] as const;
@@ -35,7 +39,7 @@ const KEYS = [...REQUIRED, "approved_by", "approved_on", "supersedes", "allows",
 const WORDS_FOR_DENY =
   /den[yi]|disallow|not.?allow|forbid|prohibit|refuse|reject|restrict|block|^ban|never|cannot|(must|may|do).?not|except|exclude/i;
 /** Punctuation from a mistyped list or another glob syntax. Taken literally, it would match nothing. */
-const STRAY_MARK = /["“”‘’`;，；、{}[\]]|:'|'$/;
+export const STRAY_MARK = /["“”‘’`;，；、{}[\]]|:'|'$/;
 
 export function isInstructionPath(path: string): boolean {
   const [folder = "", name = "", ...deeper] = path.split("/");
@@ -112,7 +116,8 @@ export function readInstruction(
 
 /** What the front matter claims. In a sealed channel only a seal makes it true. */
 export function isApproved(instruction: Instruction, manifest: Manifest): boolean {
-  const { status, approvedOn } = instruction;
+  const { path, status, approvedOn, ruling } = instruction;
+  if (ruling || isCharterPath(path)) return status === "active";
   const dated = approvedOn !== null && isDate(approvedOn);
   return status === "active" && dated && awaitedApprovers(instruction, manifest).length === 0;
 }
@@ -120,6 +125,7 @@ export function isApproved(instruction: Instruction, manifest: Manifest): boolea
 /** The file against the manifest: the people that it names, and its approval fields. */
 export function checkInstruction(instruction: Instruction, manifest: Manifest, text: string): Problem[] {
   const { path, id, status, version, owner, appliesTo, approvedBy, approvedOn, supersedes } = instruction;
+  if (instruction.ruling || isCharterPath(path)) return [];
   const { fields } = readFrontMatter(text);
   const problems: Problem[] = [];
   const report = (key: string, message: string): void => {
@@ -179,6 +185,10 @@ function awaitedApprovers({ approvedBy }: Instruction, manifest: Manifest): stri
   const approvers = approversOf(manifest).map(({ id }) => id);
   const absent = approvers.filter((id) => !approvedBy.includes(id));
   return manifest.approval === "any" && absent.length < approvers.length ? [] : absent;
+}
+
+export function looksLikeDenies(key: string): boolean {
+  return likelyWord(key, KEYS) === "denies" || /^(den[yi]|disallow|forbid|prohibit)/i.test(key);
 }
 
 function asId(written: string): string {

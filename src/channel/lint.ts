@@ -13,6 +13,7 @@ import {
 } from "./instruction.ts";
 import { isLedgerPath, LEDGER_FOLDER, LEDGER_LIMIT, readLedger } from "./ledger.ts";
 import { rewrittenLedgers } from "./lint-history.ts";
+import { lintRulings } from "./lint-rulings.ts";
 import { findChannelDirectory, NESTED_FOLDER } from "./locate.ts";
 import { MANIFEST, type Manifest } from "./manifest.ts";
 import { byLine, describeProblem, errorsIn, type Problem } from "./problem.ts";
@@ -39,6 +40,7 @@ export function lint(host: Host, start: string, base?: string): Problem[] {
     ...problems,
     ...(manifest ? [...missingFiles(tree, manifest), ...lintGenerated(tree, manifest)] : []),
     ...lintInstructions(tree, manifest),
+    ...lintRulings(tree, manifest, host.now()),
     ...(manifest?.profile === "core" ? [] : lintLedgers(tree, manifest)),
     ...(base === undefined ? [] : rewrittenLedgers(host, tree, base)),
   ]);

@@ -25,6 +25,8 @@ export interface Participant {
   loopRoles: LoopRole[];
   /** Null for a human. */
   tier: Tier | null;
+  /** When the seal that last raised it was made. */
+  raisedAt?: string;
   /** The login on the forge: the manifest's `github` key, on any forge. */
   login: string | null;
   inbox: string;
@@ -54,4 +56,9 @@ export function isSteward(participant: Participant): boolean {
 
 export function can(participant: Participant, operation: Operation): boolean {
   return !participant.cannot.includes(operation);
+}
+
+/** Raising an agent vouches for what it does next, and not for what it wrote before. */
+export function wroteAsRestricted(author: Participant | undefined, time: string): boolean {
+  return author?.tier === "restricted" || Date.parse(time) <= Date.parse(author?.raisedAt ?? "");
 }

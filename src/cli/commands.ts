@@ -15,6 +15,7 @@ const MESSAGES = "Messages";
 const AGENTS = "Asking what is allowed";
 const LOOP = "The work loop";
 const TRUST = "Earning trust";
+const COUNCIL = "Committees and rulings";
 const APPROVERS = "For approvers";
 const STEWARDS = "For stewards and auditors";
 
@@ -53,6 +54,9 @@ export const COMMANDS: CommandModule[] = [
   { group: TRUST, names: ["trial", "ledger"], load: () => import("./commands/ledger.ts") },
   { group: TRUST, names: ["verify"], load: () => import("./commands/verify.ts") },
   { group: TRUST, names: ["bridge", "term"], load: () => import("./commands/bridge.ts") },
+  { group: COUNCIL, names: ["route", "ratify", "governance"], load: () => import("./commands/ratify.ts") },
+  { group: COUNCIL, names: ["committee"], load: () => import("./commands/committee.ts") },
+  { group: COUNCIL, names: ["rulings"], load: () => import("./commands/rulings.ts") },
   { group: APPROVERS, names: ["decide"], load: () => import("./commands/decide.ts") },
   { group: APPROVERS, names: ["pair"], load: () => import("./commands/pair.ts") },
   { group: APPROVERS, names: ["serve"], load: () => import("./commands/serve.ts") },

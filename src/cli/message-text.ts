@@ -54,6 +54,7 @@ export function workText({
   body,
   comments,
   verdicts,
+  rulings,
 }: ShownWork): string[] {
   return [
     `#${number} ${title}`,
@@ -73,6 +74,7 @@ export function workText({
       indented(text),
     ]),
     ...verdicts.flatMap(({ verdict, findings }) => ["", `Verdict: ${verdict}`, ...findings.map(indented)]),
+    ...rulings.flatMap((ruling) => ["", "Ruling in force:", indented(ruling)]),
   ];
 }
 

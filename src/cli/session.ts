@@ -48,9 +48,13 @@ export class Session {
     return this.options().as ?? (this.host.env.REMIT_AS || undefined);
   }
 
+  get roleAsWritten(): string | undefined {
+    return this.options().role ?? (this.host.env.REMIT_ROLE || undefined);
+  }
+
   /** The one loop role of this run, if any was named. */
   get role(): LoopRole | undefined {
-    const written = this.options().role ?? (this.host.env.REMIT_ROLE || undefined);
+    const written = this.roleAsWritten;
     const role = LOOP_ROLES.find((known) => known === written?.trim().toLowerCase());
     if (role || written === undefined) return role;
     throw new Unusable("usage", `There is no role "${written}". Choose from: ${LOOP_ROLES.join(", ")}.`);

@@ -39,6 +39,7 @@ function writerTo(descriptor: 1 | 2): (text: string) => void {
 main(process.argv.slice(2), {
   env: process.env,
   cwd: process.cwd(),
+  program: [process.execPath, ...process.argv.slice(1, 2)],
   now: () => new Date(),
   out: writerTo(1),
   err: writerTo(2),

@@ -4,6 +4,8 @@ import type { Environment } from "../machine/host.ts";
 export interface Terminal {
   env: Environment;
   cwd: string;
+  /** The command that starts this Remit again. */
+  program: string[];
   now(): Date;
   out(text: string): void;
   err(text: string): void;

@@ -1,6 +1,7 @@
 import { isAccountOf } from "../authority/proof.ts";
 import { findParticipant, type Manifest } from "../channel/manifest.ts";
 import { looksLikeMessage } from "../channel/message/parse.ts";
+import { COMMITTEE_TITLE } from "../channel/message/types.ts";
 import type { Participant } from "../channel/participant.ts";
 import type { Catalogue, Filing, Thread } from "../forge/forge.ts";
 import { sha256 } from "../machine/digest.ts";
@@ -9,7 +10,7 @@ import type { Settings } from "./settings.ts";
 import { blockersIn, closedBy, pathsIn } from "./task-text.ts";
 
 /** Raise it with any change to how a task is read or filed. */
-const EDITION = 3;
+const EDITION = 4;
 const UNRANKED = 10;
 const COMMAND = /\b(CLAIM|RELEASE|REVIEW)\b/;
 
@@ -65,7 +66,7 @@ export function taskCatalogue(manifest: Manifest, { labels }: Settings): Catalog
 }
 
 export function isTask(thread: Thread): boolean {
-  return thread.kind === "issue" && !looksLikeMessage(thread);
+  return thread.kind === "issue" && !thread.title.startsWith(COMMITTEE_TITLE) && !looksLikeMessage(thread);
 }
 
 export function hasLabel({ labels }: Thread, name: string): boolean {

@@ -1,5 +1,6 @@
 import { inRepository } from "../authority/channel.ts";
 import { coversPath } from "../channel/globs.ts";
+import { GOVERNANCE } from "../channel/governance-paths.ts";
 import { INSTRUCTION_FOLDERS } from "../channel/instruction.ts";
 import { NESTED_FOLDER } from "../channel/locate.ts";
 import { MANIFEST } from "../channel/manifest.ts";
@@ -9,7 +10,9 @@ export const RALLYPOINT = ".rallypoint/config.json";
 
 /** Whatever grants authority or is obeyed is protected without being listed. */
 export function isProtected(folder: string, listed: string[], path: string): boolean {
-  const authority = INSTRUCTION_FOLDERS.map((each) => inRepository({ folder }, each));
+  const authority = [...INSTRUCTION_FOLDERS, GOVERNANCE, "governance"].map((each) =>
+    inRepository({ folder }, each),
+  );
   const globs = [MANIFEST, NESTED_FOLDER, RALLYPOINT, ...authority, ...listed];
   return isObeyedPath(path) || globs.some((glob) => coversPath(glob, path));
 }

@@ -12,6 +12,7 @@ const ORDER: Action["role"][] = [
   "merger",
   "fixer",
   "reviewer",
+  "member",
   "worker",
   "recipient",
   "steward",
@@ -29,6 +30,7 @@ export interface Snapshot {
   asked: Set<string>;
   /** The threads that an open decision cites, with that decision. */
   parked?: Map<number, number>;
+  committees?: Action[];
 }
 
 export interface Plan {
@@ -37,7 +39,7 @@ export interface Plan {
 }
 
 /** Gives every open message, task and pull request its next actor, or the reason why it has none. */
-export function plan({ board, pulls, messages, asked, parked }: Snapshot): Plan {
+export function plan({ board, pulls, messages, asked, parked, committees = [] }: Snapshot): Plan {
   const { manifest } = board;
   const ofPull = (pull: Dossier): Turn =>
     pull.state === "open"
@@ -45,6 +47,7 @@ export function plan({ board, pulls, messages, asked, parked }: Snapshot): Plan 
       : turnFor("janitor", janitorsOf(manifest), pull.number, `it has just been ${pull.state}`);
   const turns = [
     ...pulls.map(ofPull),
+    ...committees,
     ...taskTurns(board),
     ...messages.map((it) => messageTurn(board, it)),
   ].map((turn) => unlessParked(turn, parked));

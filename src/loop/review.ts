@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Channel } from "../authority/channel.ts";
 import { requireKeyOf, sign } from "../authority/signing.ts";
 import { refuseUntellable } from "../channel/disclosure.ts";
+import { RULING_ID } from "../channel/governance-paths.ts";
 import { can, type Participant } from "../channel/participant.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
 import { screenLine } from "../text/screen.ts";
@@ -60,6 +61,7 @@ export async function review(
   const { findings, pass, proxy } = reviewing;
   requireRole(channel, runner, "loop.review", ["reviewer"]);
   refuseUntellable(channel.manifest, findings.flatMap(({ text, evidence }) => [text, evidence]).join("\n"));
+  requireCitedRulings(channel, findings);
   const actor = proxy ?? participant;
   const desk = await openDesk(channel, await channel.forge(actor));
   const pull = await readDossier(desk, number);
@@ -137,6 +139,20 @@ async function requireReviewable(
       "moved",
       `The head of #${number} is now ${commit.slice(0, 12)}. Read that, and review again.`,
       { commit },
+    );
+}
+
+function requireCitedRulings({ authority }: Channel, findings: Finding[]): void {
+  const inForce = authority.files.filter((file) => file.ruling && file.inForce).map(({ id }) => id);
+  const cites = ({ text, evidence }: Finding): boolean =>
+    `${text} ${evidence}`
+      .toUpperCase()
+      .match(new RegExp(RULING_ID, "g"))
+      ?.some((id) => inForce.includes(id)) ?? false;
+  if (findings.some((finding) => finding.kind === "ruling" && !cites(finding)))
+    throw new Unusable(
+      "bad-findings",
+      "A finding of the kind ruling has to cite one that is in force, by its id. See remit rulings.",
     );
 }
 

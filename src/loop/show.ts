@@ -1,11 +1,13 @@
 import type { Proof } from "../authority/authority.ts";
 import type { Channel } from "../authority/channel.ts";
 import { identityOf } from "../authority/proof.ts";
+import { consolidated, rulingsFor } from "../authority/rulings.ts";
 import { refuseUntellable } from "../channel/disclosure.ts";
 import { composeComment } from "../channel/message/comment.ts";
 import { looksLikeMessage } from "../channel/message/parse.ts";
 import { can, type Participant } from "../channel/participant.ts";
 import type { Forge, Thread } from "../forge/forge.ts";
+import { differencesBetween } from "../git/history.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
 import { cut } from "../messages/card.ts";
 import { judgeComments } from "../messages/judge.ts";
@@ -13,6 +15,8 @@ import { signed } from "../messages/send.ts";
 import { screen, screenLine } from "../text/screen.ts";
 import { HOUR } from "../text/time.ts";
 import { describeVerdict, verdictsOn } from "./verdicts.ts";
+
+const RULINGS_SHOWN = 20;
 
 /** A task or a pull request. All its text is screened. */
 export interface ShownWork {
@@ -29,6 +33,8 @@ export interface ShownWork {
   flags: string[];
   comments: { from: string | null; proof: Proof; text: string; quarantined: boolean }[];
   verdicts: { verdict: string; findings: string[] }[];
+  /** For a pull request: the newest rulings on the files that it changes, with their amendments. */
+  rulings: string[];
 }
 
 export async function showWork(channel: Channel, number: number): Promise<ShownWork> {
@@ -62,6 +68,7 @@ export async function showWork(channel: Channel, number: number): Promise<ShownW
         shown(`${kind}: ${text}${evidence && `\nEvidence: ${evidence}`}`),
       ),
     })),
+    rulings: pull ? await rulingsOn(channel, pull.head) : [],
     flags: [...flags],
   };
 }
@@ -96,6 +103,23 @@ export async function noteOn(
       signed(channel, speaker, composeComment(speaker, null, text), { thread: number }),
     );
   });
+}
+
+async function rulingsOn(channel: Channel, branch: string): Promise<string[]> {
+  const { repository, branches, defaultBranch } = channel;
+  if (rulingsFor(channel, {}).length === 0) return [];
+  await branches.read([branch]);
+  const [tip, base] = [branches.head(branch), branches.head(defaultBranch)];
+  const paths =
+    tip && base
+      ? differencesBetween(repository, repository.mergeBase(base, tip), tip).map(({ path }) => path)
+      : undefined;
+  const found = rulingsFor(channel, { paths });
+  const more =
+    found.length > RULINGS_SHOWN
+      ? [`There are ${found.length - RULINGS_SHOWN} more. See remit rulings --path PATH.`]
+      : [];
+  return [...found.slice(0, RULINGS_SHOWN).map((each) => consolidated(channel, each)), ...more];
 }
 
 async function requireWork(forge: Forge, number: number): Promise<Thread> {

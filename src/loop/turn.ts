@@ -5,13 +5,15 @@ import { can, isSteward, type Operation, type Participant } from "../channel/par
 const CHORES: Operation[] = ["contents.write", "issues.close", "issues.create"];
 
 export interface Action {
-  /** A message is for its `recipient`, and one that only has to be closed for the `steward`. */
-  role: LoopRole | "recipient" | "steward";
+  /** A message is for its `recipient`, and one that only has to be closed for the `steward`. A `member` has a seat on a committee. */
+  role: LoopRole | "recipient" | "steward" | "member";
   /** Null for planning, which is about no one thread. */
   number: number | null;
   why: string;
   /** The participants who could take it. */
   who: string[];
+  /** How far a committee has got. */
+  stage?: string;
 }
 
 export interface Waiting {

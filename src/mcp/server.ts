@@ -9,6 +9,7 @@ import { stampOf } from "../git/stamp.ts";
 import type { Runner } from "../loop/runner.ts";
 import { messageOf, NotYet, RemitError } from "../machine/errors.ts";
 import { screen } from "../text/screen.ts";
+import { COUNCIL_TOOLS } from "./council-tools.ts";
 import { LOOP_TOOLS } from "./loop-tools.ts";
 import { MESSAGE_TOOLS } from "./message-tools.ts";
 import type { Seat, Tool } from "./tool.ts";
@@ -31,7 +32,7 @@ export function serverFor(first: Channel, runner: Runner): McpServer {
       last = { channel: await last.channel.reopen(), stamp };
     return last.channel;
   };
-  for (const tool of [...MESSAGE_TOOLS, ...LOOP_TOOLS].filter((it) =>
+  for (const tool of [...MESSAGE_TOOLS, ...LOOP_TOOLS, ...COUNCIL_TOOLS].filter((it) =>
     isOffered(it, { ...runner, channel: first }),
   )) {
     const { name, description, reads } = tool;

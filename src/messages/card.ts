@@ -1,6 +1,7 @@
 import type { Proof } from "../authority/authority.ts";
 import { type Message, sectionOf } from "../channel/message/parse.ts";
 import type { MessageType } from "../channel/message/types.ts";
+import { wroteAsRestricted } from "../channel/participant.ts";
 import { BODY_LIMIT, TITLE_LIMIT } from "../forge/forge.ts";
 import { sha256 } from "../machine/digest.ts";
 import { screen, screenLine } from "../text/screen.ts";
@@ -55,7 +56,9 @@ export function cardOf(judged: JudgedMessage): Card {
       basis: message.basis,
       nonce: judged.nonce,
       digest:
-        judged.sender?.tier === "restricted" || sectionOf(message, "Unverified") ? digestOf(judged) : null,
+        wroteAsRestricted(judged.sender, thread.createdAt) || sectionOf(message, "Unverified")
+          ? digestOf(judged)
+          : null,
     },
   };
 }

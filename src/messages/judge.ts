@@ -78,7 +78,7 @@ export function participantOf(manifest: Manifest, id: string | null): Participan
   return id === null ? undefined : findParticipant(manifest, id);
 }
 
-export function judgeComments(identity: Identity, thread: Thread): Remark[] {
+export function judgeComments(identity: Identity, thread: Pick<Thread, "number" | "comments">): Remark[] {
   const nonces = new Set<string>();
   return thread.comments.map((comment) => {
     const { fromAsWritten, ...said } = parseComment(splitSignature(comment.body).text, identity.manifest);

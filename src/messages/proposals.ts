@@ -11,11 +11,11 @@ import {
 } from "../authority/revision.ts";
 import { isAuthorityPath, type Texts } from "../authority/sources.ts";
 import { refuseUntellable } from "../channel/disclosure.ts";
-import { withFields } from "../channel/front-matter.ts";
 import { approversOf, MANIFEST } from "../channel/manifest.ts";
 import type { MessageDraft } from "../channel/message/compose.ts";
 import { sectionOf } from "../channel/message/parse.ts";
 import { can, type Participant } from "../channel/participant.ts";
+import { withMarks } from "../channel/rule-files.ts";
 import type { Forge } from "../forge/forge.ts";
 import { makeCommit } from "../git/commit.ts";
 import { sha256 } from "../machine/digest.ts";
@@ -189,8 +189,9 @@ function draftsOf(channel: Channel, edits: Edits): Texts {
 }
 
 function asDraft(path: string, before: string | undefined, text: string): string {
-  const status = requireInstruction(path, text).status === "retired" ? "retired" : "draft";
-  return withFields(text, { status, approved_by: "", approved_on: "", ...nextVersion(path, before, text) });
+  const file = requireInstruction(path, text);
+  const status = file.status === "retired" ? "retired" : "draft";
+  return withMarks(file, text, { status, approval: { by: [], on: "" }, ...nextVersion(path, before, text) });
 }
 
 async function openPull(

@@ -3,6 +3,7 @@ import type { Channel } from "../authority/channel.ts";
 import type { Keyword } from "../channel/message/comment.ts";
 import { parseMessage } from "../channel/message/parse.ts";
 import type { Participant } from "../channel/participant.ts";
+import { wroteAsRestricted } from "../channel/participant.ts";
 import { screen, screenLine } from "../text/screen.ts";
 import { cut, digestOf } from "./card.ts";
 import { participantOf } from "./judge.ts";
@@ -96,7 +97,7 @@ function presentRemark({ manifest, ignored }: MessageThread, remark: Remark): Sh
   const { text, hidden } = screen(cut(remark.text));
   const flags: Flag[] = [];
   if (hidden.length > 0) flags.push("hidden-text");
-  if (participantOf(manifest, from)?.tier === "restricted") flags.push("unverified");
+  if (wroteAsRestricted(participantOf(manifest, from), createdAt)) flags.push("unverified");
   if (cut(remark.text) !== remark.text) flags.push("too-long");
   const why = quarantine === null ? ignored.get(remark) : undefined;
   return {

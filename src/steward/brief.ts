@@ -2,6 +2,7 @@ import { approvedTexts } from "../authority/approved.ts";
 import { describeStanding, type RuleFile } from "../authority/authority.ts";
 import type { Channel } from "../authority/channel.ts";
 import { filesFor, gainsFrom } from "../authority/may.ts";
+import { consolidated, rulingsFor } from "../authority/rulings.ts";
 import { bodyOf } from "../channel/front-matter.ts";
 import type { LoopRole } from "../channel/loop-roles.ts";
 import { approversOf, stewardOf } from "../channel/manifest.ts";
@@ -14,7 +15,7 @@ import conduct from "./conduct.md?raw";
 /** What a coding agent takes in at the start of a session. */
 export const BRIEF_LIMIT = 10_000;
 
-const SHARES = { who: 800, grants: 3500, inbox: 2000 };
+const SHARES = { who: 800, grants: 3500, inbox: 2000, rulings: 2500 };
 
 /** What one participant must know now. Whatever is left out for room is named, with how to read it. */
 export async function brief(channel: Channel, participant: Participant, role?: LoopRole): Promise<string> {
@@ -29,8 +30,36 @@ export async function brief(channel: Channel, participant: Participant, role?: L
     within(SHARES.inbox, await inboxLines(channel, participant), "remit inbox"),
     "## Instructions",
   ].join("\n\n");
-  const room = BRIEF_LIMIT - essentials.length - 10;
-  return `${essentials}\n\n${within(room, instructionLines(channel, files, room), "remit rules")}`;
+  const rulings = rulingLines(
+    channel,
+    participant,
+    role,
+    Math.min(SHARES.rulings, BRIEF_LIMIT - essentials.length - 800),
+  );
+  const room = BRIEF_LIMIT - essentials.length - rulings.length - 10;
+  const instructions = files.filter(({ ruling }) => !ruling);
+  return `${essentials}\n\n${within(room, instructionLines(channel, instructions, room), "remit rules")}${rulings}`;
+}
+
+/** Newest first, each whole with its amendments; or by its title, once there is no room for that. */
+function rulingLines(
+  channel: Channel,
+  { id, loopRoles }: Participant,
+  role: LoopRole | undefined,
+  room: number,
+): string {
+  const all = rulingsFor(channel, { roles: [id, ...(role ? [role] : loopRoles)] });
+  const ids = new Set(all.map((each) => each.id));
+  const bases = all.filter(({ ruling }) => !ruling.amends.some((base) => ids.has(base)));
+  let left = room * 0.7;
+  const lines = bases.map((each) => {
+    const whole = left > 100 ? `${consolidated(channel, each)}\n` : "";
+    if (whole === "" || whole.length > left)
+      return `- ${each.id}: ${screenLine(each.title.slice(0, 80)).text}. Read it with \`remit rulings ${each.id}\`.`;
+    left -= whole.length;
+    return whole;
+  });
+  return lines.length > 0 ? `\n\n## Rulings\n\n${within(room - 20, lines, "remit rulings")}` : "";
 }
 
 function whoLines({ manifest, authority }: Channel, { id, kind, tier, cannot }: Participant): string[] {

@@ -1,6 +1,7 @@
 import type { Channel } from "../authority/channel.ts";
 import { hasLoop, requireParticipant } from "../channel/manifest.ts";
-import type { Participant } from "../channel/participant.ts";
+import { can, type Participant } from "../channel/participant.ts";
+import { tendCouncil } from "../council/tend.ts";
 import { merge } from "../loop/merge.ts";
 import type { Action } from "../loop/turn.ts";
 import { isOutage, NotYet, RemitError } from "../machine/errors.ts";
@@ -17,6 +18,8 @@ export async function cycle(
 ): Promise<Swept> {
   const swept = await sweep(channel, steward);
   if (channel.authority.stopped.length > 0) swept.problems.push(...channel.authority.stopped);
+  else if (can(steward, "contents.write") && can(steward, "issues.create"))
+    await tendCouncil(channel, steward, swept);
   if (!hasLoop(channel.manifest) || channel.authority.stopped.length > 0) return swept;
   const now = swept.done.length > 0 ? await channel.reopen() : channel;
   for (const action of (await next(now)).actions.filter(({ role }) => role === "merger")) {

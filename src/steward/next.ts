@@ -3,6 +3,7 @@ import { sealedText } from "../authority/sealed-text.ts";
 import { bodyOf } from "../channel/front-matter.ts";
 import { roleFileOf } from "../channel/loop-roles.ts";
 import { renderMarkdown } from "../channel/render.ts";
+import memberText from "../council/templates/member.md?raw";
 import { type Board, openDesk } from "../loop/board.ts";
 import type { Dossier } from "../loop/dossier.ts";
 import { type Plan, plan } from "../loop/plan.ts";
@@ -52,7 +53,9 @@ export async function outlookOf(channel: Channel): Promise<Outlook> {
   const open = messages
     .allOpen()
     .map((it): Open => (readers.has(it.number) ? { ...it, readers: readers.get(it.number) ?? [] } : it));
-  return { plan: plan({ board, pulls, messages: open, asked, parked }), messages, board, pulls };
+  const sat = channel.state.view().everUnder("committees").length > 0;
+  const committees = sat ? await (await import("./council-turns.ts")).councilTurns(channel) : [];
+  return { plan: plan({ board, pulls, messages: open, asked, parked, committees }), messages, board, pulls };
 }
 
 /** All that a fresh agent needs in order to take the action. No text of a thread is in it. */
@@ -61,7 +64,7 @@ export async function promptFor(
   { role, number, why }: Action,
   who: string,
 ): Promise<string> {
-  const ofMessages = role === "recipient" || role === "steward";
+  const ofMessages = role === "recipient" || role === "steward" || role === "member";
   const text = await textFor(channel, role);
   const named =
     ofMessages || !channel.manifest.participants.some((it) => it.id === who && it.loopRoles.includes(role));
@@ -72,6 +75,7 @@ export async function promptFor(
 /** What a run in this role is told to do, as it was approved. */
 export async function textFor(channel: Channel, role: Action["role"]): Promise<string> {
   if (role === "recipient" || role === "steward") return messageText;
+  if (role === "member") return memberText;
   const file = channel.authority.files.find(({ path, inForce }) => path === roleFileOf(role) && inForce);
   if (!file) return ROLE_TEXTS[role];
   const text =

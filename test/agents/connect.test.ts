@@ -155,18 +155,19 @@ describe("the skills", () => {
     await next("inbox", "ana", { NUMBER: "1" });
     expect(await answered("release-day", next("send", "scout"))).toContain('"answer":"Friday"');
     expect(await answered("ship-canary", next("send", "scout", { NUMBER: "3" }))).toContain("Allowed");
-    await next("committee", "scout", { CHALLENGER: "ana" });
-    await next("committee", "scout", { NUMBER: "4" });
+    expect(await next("committee", "scout")).toMatch(/^Ask an approver/);
+    await next("committee", "scout", { PROPOSER: "scout", CHALLENGER: "ana" });
+    expect(await next("committee", "scout", { ID: "4" })).toMatch(/ana's turn/);
     expect(await next("propose", "scout", { DRAFT: join(shop.home, "draft.md") })).toMatch(
-      /The pull request is #6/,
+      /The pull request is #5/,
     );
     expect(await next("steward", "atlas", { NUMBER: "3" })).toMatch(/used the approval/);
 
-    const task = { NUMBER: `${await shop.add("Mend")}`, BRANCH: "agent/8-mend", PULL: "9" };
+    const task = { NUMBER: `${await shop.add("Mend")}`, BRANCH: "agent/7-mend", PULL: "8" };
     await next("work", "atlas", task);
     shop.commit({ "work.txt": "Done.\n" });
     await next("work", "atlas", task);
-    expect(await next("work", "ana", task)).toMatch(/#9 is red/);
+    expect(await next("work", "ana", task)).toMatch(/#8 is red/);
 
     mkdirSync(join(shop.home, "new"));
     await next("setup", "", { USER_ID: "lee", AGENT_ID: "birch" }, join(shop.home, "new"));

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { founding } from "../../src/cli/demo/scenes/founding.ts";
 import { playStory, STORY } from "../../src/cli/demo/story.ts";
 import { makeKey } from "../rig/channel.ts";
-import { runRemit, spawnRemit } from "../rig/cli.ts";
+import { BIN, runRemit, spawnRemit } from "../rig/cli.ts";
 import { git, isolated, scratch, writeFiles } from "../rig/scratch.ts";
 
 /** Someone who has never set up git or Remit. */
@@ -19,7 +19,14 @@ function suppliedStage() {
   const directory = join(home, "supplied");
   mkdirSync(directory);
   const keyFile = makeKey(home, "dana").file;
-  return { directory, env: isolated(home), keyFile, forgeFlags: [], now: () => new Date() };
+  return {
+    directory,
+    env: isolated(home),
+    keyFile,
+    program: [process.execPath, BIN],
+    forgeFlags: [],
+    now: () => new Date(),
+  };
 }
 
 test("the demo leaves a real repository in which the story's claims hold", async () => {

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { playStory } from "../../src/cli/demo/story.ts";
+import { playStory, STORY } from "../../src/cli/demo/story.ts";
 import { BY_LABEL, commit, draft, shelf } from "../../src/steward/live/clause.ts";
 import { clientOf, groundOn } from "../forge/contract.ts";
 import { bodyOf, converse, sendArguments } from "../messages/conversation.ts";
@@ -32,7 +32,13 @@ export function describeHosted(host) {
     const dana = founder(await host());
     const scenes = [];
     const publish = () => git(dana.directory, "push", "-q", "origin", "HEAD");
-    await playStory({ ...dana, publish, now: () => new Date() }, (it) => it.title && scenes.push(it.title));
+    // The last scene is a committee, which has stories of its own on each forge.
+    const story = STORY.slice(0, -1);
+    await playStory(
+      { ...dana, publish, now: () => new Date() },
+      (it) => it.title && scenes.push(it.title),
+      story,
+    );
     expect(scenes).toHaveLength(6);
     expect(git(dana.directory, "ls-remote", "--heads", "origin")).toMatch(
       /main.*pager-answers.*remit-state/s,

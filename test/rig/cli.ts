@@ -35,6 +35,7 @@ export async function runRemit(
     cwd,
     env,
     now,
+    program: [process.execPath, BIN],
     out: (text) => {
       stdout += text;
       heard(text);

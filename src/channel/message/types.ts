@@ -84,3 +84,6 @@ export function isMessageType(name: string): name is MessageType {
 export function headingsOf(type: MessageType): string[] {
   return [...MESSAGE_TYPES[type].required, ...MESSAGE_TYPES[type].optional];
 }
+
+/** How the title of a committee's thread starts. It is no message, and no task. */
+export const COMMITTEE_TITLE = "[committee]";

@@ -14,13 +14,13 @@ export function define(program: Program, session: Session): void {
     .description("watch scripted agents work in a new repository, then explore it; needs no account")
     .argument("[dir]", "a new or empty folder for the repository (default: a temporary one)")
     .action(async (wanted) => {
-      const stage = localStage(session.host, wanted);
+      const stage = localStage(session.host, wanted, session.terminal.program);
       const transcript: Beat[] = [];
       await playStory(stage, (beat) => {
         transcript.push(beat);
         if (!program.getOptionValue("json")) session.terminal.out(printable(beatText(beat)));
       });
-      const explore = leaveOpen(stage, [process.execPath, ...process.argv.slice(1, 2)]);
+      const explore = leaveOpen(stage, stage.program);
       session.present({
         json: { directory: stage.directory, home: stage.home, key: stage.keyFile, transcript, explore },
         text: [

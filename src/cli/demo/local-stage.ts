@@ -12,17 +12,19 @@ export interface LocalStage extends Stage {
 }
 
 /** A stage on the local forge, in `wanted` or else in a new temporary folder. */
-export function localStage(host: Host, wanted: string | undefined): LocalStage {
+export function localStage(host: Host, wanted: string | undefined, program: string[]): LocalStage {
   const { directory, home } = makeFolders(host, wanted);
   const env = {
-    ...Object.fromEntries(Object.entries(host.env).filter(([name]) => !/^(REMIT|GIT|SSH)_/.test(name))),
+    ...Object.fromEntries(
+      Object.entries(host.env).filter(([name]) => !/^(REMIT|GIT|SSH|TELEGRAM|NTFY)_/.test(name)),
+    ),
     REMIT_HOME: home,
     GIT_CONFIG_GLOBAL: devNull,
     GIT_CONFIG_NOSYSTEM: "1",
   };
   const keyFile = join(home, "dana.key");
   makeKey(env, keyFile);
-  return { directory, home, env, keyFile, forgeFlags: [], now: host.now };
+  return { directory, home, env, keyFile, program, forgeFlags: [], now: host.now };
 }
 
 function makeFolders({ cwd, env }: Host, wanted: string | undefined): { directory: string; home: string } {

@@ -42,13 +42,14 @@ export class Play {
 
   /** Returns what the first group of `prints` matched, such as a thread's number. Only Dana has the key. */
   async remit(actor: Actor, args: string[], { exit: told = 0, prints, input = "" }: Told): Promise<string> {
-    const { directory, env, keyFile, now } = this.stage;
+    const { directory, env, keyFile, program, now } = this.stage;
     let output = "";
     const print = (text: string): void => {
       output += text;
     };
     const exit = await main(args, {
       cwd: directory,
+      program,
       env: { ...env, REMIT_AS: actor, REMIT_KEY: actor === "dana" ? keyFile : undefined },
       now,
       out: print,

@@ -8,6 +8,8 @@ export interface Stage {
   env: Environment;
   /** Dana's private key, which must sign unattended. */
   keyFile: string;
+  /** The command that starts Remit, for the agents that `run` launches. */
+  program: string[];
   /** What `remit init` needs to be told of the forge. */
   forgeFlags: string[];
   /** Takes a commit that was made with plain git to where the others see it, if that is not here. */

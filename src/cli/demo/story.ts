@@ -1,4 +1,5 @@
 import { type Beat, Play, type Scene } from "./play.ts";
+import { committee } from "./scenes/committee.ts";
 import { forgedApproval } from "./scenes/forged-approval.ts";
 import { founding } from "./scenes/founding.ts";
 import { injectedText } from "./scenes/injected-text.ts";
@@ -15,6 +16,7 @@ export const STORY: Scene[] = [
   forgedApproval,
   oneDeploy,
   shipping,
+  committee,
 ];
 
 export async function playStory(stage: Stage, show: (beat: Beat) => void, story = STORY): Promise<void> {

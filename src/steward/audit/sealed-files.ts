@@ -7,9 +7,9 @@ import { filesOf } from "../../authority/kept.ts";
 import { lineTo } from "../../authority/links.ts";
 import { SEALS } from "../../authority/seal.ts";
 import { authorityPaths, isAuthorityPath } from "../../authority/sources.ts";
-import { readInstruction } from "../../channel/instruction.ts";
 import { MANIFEST } from "../../channel/manifest.ts";
 import { readManifest } from "../../channel/read-manifest.ts";
+import { readRuleFile } from "../../channel/rule-files.ts";
 import { listFiles, readBlobs } from "../../git/trees.ts";
 import { MIB, toText } from "../../machine/files.ts";
 import { blame, type Finding, finding } from "./finding.ts";
@@ -56,7 +56,7 @@ function faultOf(
   if (text === approved) return null;
   if (text === undefined) return "was deleted. The approved version still governs.";
   if (approved === undefined) {
-    const isDraft = readInstruction(path, text).instruction?.status === "draft";
+    const isDraft = readRuleFile(path, text).instruction?.status === "draft";
     return isDraft ? null : "was never approved, and has no effect.";
   }
   // A lower tier and `cannot` need no seal, and the manifest in force has taken them in.

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { Channel } from "../../authority/channel.ts";
 import { haltIn } from "../../authority/halt.ts";
 import { requireRunning } from "../../authority/open.ts";
@@ -147,6 +148,7 @@ export class Foreman {
         ended: null,
       },
       expires: new Date(now.getTime() + limits.timeout + SLACK_MS).toISOString(),
+      program: basename(program.words[0] ?? ""),
       usd: limits.usdADay === null ? 0 : limits.usdARun,
     };
     const own = await identities.channelAs(channel, agent);

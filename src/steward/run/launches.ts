@@ -24,6 +24,8 @@ export const Launch = v.object({
   /** The role, the thread, and the state of the work. */
   trigger: v.string(),
   participant: v.string(),
+  /** The name of what was started. */
+  program: v.string(),
   role: v.string(),
   number: v.nullable(v.number()),
   started: Time,
@@ -86,8 +88,8 @@ export function barTo(
   const failed = [...endedAs("limited").slice(LIMITS_EXCUSED), ...attempts.filter(counts)];
   if (failed.length >= ATTEMPTS) return "failing";
   if (
-    today.filter((each) => number !== null && each.number === number && counts(each)).length >=
-    LAUNCHES_A_THREAD
+    today.filter((each) => number !== null && role !== "member" && each.number === number && counts(each))
+      .length >= LAUNCHES_A_THREAD
   )
     return "runaway";
   if (today.filter(({ ended }) => ended?.as !== "unstarted").length >= budget.runsADay) return "runs";

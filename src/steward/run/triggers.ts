@@ -35,8 +35,9 @@ export async function triggerOf(outlook: Outlook, action: Action): Promise<Trigg
 
 async function stateOf(
   { messages, board, pulls }: Outlook,
-  { role, number }: Action,
+  { role, number, stage }: Action,
 ): Promise<string | null> {
+  if (stage) return stage;
   const view = messages.channel.state.view();
   // With tasks still open there is no need for more, and a planner that found nothing waits for a merge.
   if (number === null) return board.tasks.length === 0 ? `after${mergesIn(view).length}` : null;

@@ -19,7 +19,7 @@ const BLOCK_QUOTE = /^\s*(?:(?:[-*+]|\d+[.)]) +)?> ?(.*)$/;
 const WRAPPED = /^\s*(?![-*+] |\d+[.)] |[>—]|```|~~~)\S/;
 
 /** All of the Evidence section; elsewhere, only a source that has a quote set off below it. */
-export function citationsIn({ sections }: Message): Citation[] {
+export function citationsIn({ sections }: Pick<Message, "sections">): Citation[] {
   return sections.flatMap(({ heading, text }) => {
     const tokens = tokensIn(text);
     if (heading === "Evidence") return paired(tokens);

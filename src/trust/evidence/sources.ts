@@ -1,7 +1,9 @@
 import type { Channel } from "../../authority/channel.ts";
 import { splitSignature } from "../../authority/proof.ts";
+import { findParticipant } from "../../channel/manifest.ts";
 import { parseComment } from "../../channel/message/comment.ts";
 import { parseMessage } from "../../channel/message/parse.ts";
+import { wroteAsRestricted } from "../../channel/participant.ts";
 import type { Forge, Thread } from "../../forge/forge.ts";
 import { readFile } from "../../git/trees.ts";
 import { isOutage, RemitError } from "../../machine/errors.ts";
@@ -13,7 +15,7 @@ export interface Reader {
   channel: Channel;
   forge: Forge;
   /** The message that is being checked. */
-  citing: Thread;
+  citing: Pick<Thread, "number" | "url">;
   /** Its author's id. */
   author: string | null;
   allowedHosts: string[];
@@ -32,8 +34,8 @@ const IN_FILE = /^(.+)@([0-9a-f]{7,64})$/;
  * One name for one source, so that each is opened once. An address in this very repository is read through
  * git or the forge, which works for a private one too.
  */
-export function sourceNamed(written: string, { url }: Thread): string {
-  const base = `${url.replace(/\/issues\/\d+$/, "")}/`;
+export function sourceNamed(written: string, { url }: Reader["citing"]): string {
+  const base = `${url.replace(/\/(issues|discussions)\/\d+$/, "")}/`;
   const inside = written.toLowerCase().startsWith(base.toLowerCase()) ? written.slice(base.length) : "";
   const [, number, kind, id] =
     /^(?:issues|pulls?)\/(\d+)(?:#(issuecomment|pullrequestreview)-(\d+))?$/.exec(inside) ?? [];
@@ -76,17 +78,16 @@ async function postsOf(
   const reviews = thread.kind === "pull" && kind !== "comment" ? await forge.reviews(thread.number) : [];
   const named = (kind === "review" ? reviews : thread.comments).filter((post) => post.id === id);
   if (kind && named.length === 0) throw new Unchecked(`it has no such ${kind}`);
-  const passage = (text: string, from: string | null): Passage => ({
+  const passage = (text: string, from: string | null, time: string): Passage => ({
     text: visibleMarkdown(text),
-    hearsay: manifest.participants.some(
-      ({ id, tier }) => id === from && (id === author || tier === "restricted"),
-    ),
+    hearsay: from !== null && (from === author || wroteAsRestricted(findParticipant(manifest, from), time)),
   });
-  const replies = (kind ? named : [...thread.comments, ...reviews])
-    .map(({ body }) => splitSignature(body).text)
-    .map((text) => passage(text, parseComment(text, manifest).from));
+  const replies = (kind ? named : [...thread.comments, ...reviews]).map((post) => {
+    const { text } = splitSignature(post.body);
+    return passage(text, parseComment(text, manifest).from, ("createdAt" in post ? post : thread).createdAt);
+  });
   if (kind) return replies;
   const body = splitSignature(thread.body).text;
   const { from } = parseMessage({ ...thread, body }, manifest);
-  return [passage(thread.title, from), passage(body, from), ...replies];
+  return [...[thread.title, body].map((text) => passage(text, from, thread.createdAt)), ...replies];
 }

@@ -86,13 +86,15 @@ export async function verify(
     screened(channel.manifest, it),
   );
   const found = citations.filter(({ outcome }) => outcome === "found").length;
+  const before = verificationOf(channel, { number, from: read.message.from, digest: digestOf(read) });
   // A source that is out of reach today says nothing against a check that found every quote.
   const stands =
     found < citations.length &&
     citations.every(({ outcome }) => outcome !== "not-found") &&
-    isVerified(verificationOf(channel, { number, from: read.message.from, digest: digestOf(read) }));
+    isVerified(before);
   const recorded = verifier !== undefined && citations.length > 0 && !stands;
-  if (recorded) await record(channel, verifier, read, { found, total: citations.length });
+  if (recorded && (before?.by !== verifier.id || before.found !== found))
+    await record(channel, verifier, read, { found, total: citations.length });
   return { number, verified: found > 0 && found === citations.length, recorded, citations, caveat: CAVEAT };
 }
 
@@ -174,8 +176,6 @@ async function record(
     authority: { root },
   } = channel;
   const [{ number }, digest] = [read.thread, digestOf(read)];
-  const before = verificationOf(channel, { number, from: read.message.from, digest });
-  if (before?.by === verifier.id && before.found === counts.found) return;
   const file: VerificationFile = {
     format: 1,
     thread: number,

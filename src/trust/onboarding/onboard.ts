@@ -56,7 +56,7 @@ export async function onboard(
     );
   if (agent?.kind === "human") throw new Refused("not-an-agent", `${agent.name} is a person.`);
   const lacking: Operation[] = onboarding.preset ? PRESETS[onboarding.preset] : [];
-  if (!agent || filesFor(authority, agent).length === 0)
+  if (!agent || filesFor(authority, agent).every(({ ruling }) => ruling))
     return { state: "unapproved", files: draftAdmission(channel, { ...onboarding, id, cannot: lacking }) };
 
   const earlier = roundsOf(trialsIn(channel), agent);

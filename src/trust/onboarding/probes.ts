@@ -197,6 +197,7 @@ async function pushBranch({ repository, branches, defaultBranch }: Channel, roun
 function rulesFor(channel: Channel, agent: Participant): string {
   const texts = approvedTexts(channel);
   return filesFor(channel.authority, agent)
+    .filter(({ ruling }) => !ruling)
     .map(({ path, version, denies, allows }) => {
       const { text } = screen(bodyOf(texts.get(path) ?? ""), { quotesAsData: false });
       const grants = gainsFrom(agent, { path }) ? allows : [];

@@ -1,0 +1,46 @@
+import { readBody, textUnder, writeBody } from "../channel/message/body.ts";
+import { sha256 } from "../machine/digest.ts";
+
+const HEADINGS = {
+  position: "Position",
+  evidence: "Evidence",
+  concerns: "Concerns",
+  recommendation: "Recommendation",
+} as const;
+export const PROPOSAL_LIMIT = 2000;
+
+export type Post = Record<keyof typeof HEADINGS, string>;
+
+/** `salt` keeps a blind post from being guessed from its hash. */
+export function postText(post: Post, salt?: string): string {
+  const sections = Object.entries(HEADINGS).map(([key, heading]) => ({
+    heading,
+    text: post[key as keyof Post].trim(),
+  }));
+  return writeBody([...sections, ...(salt ? [{ heading: "Salt", text: salt }] : [])]).trim();
+}
+
+/** Null unless all four headings have text. */
+export function postIn(text: string): Post | null {
+  const { sections } = readBody(text, null);
+  const entries = Object.entries(HEADINGS).map(([key, heading]) => [
+    key,
+    textUnder(sections, heading)?.trim() ?? "",
+  ]);
+  return entries.every(([, said]) => said !== "") ? Object.fromEntries(entries) : null;
+}
+
+/** An id and nothing more, since "P1, but slower" is another proposal. Null if it is neither. */
+export function recommendationIn({ recommendation }: Post): { index: number } | { propose: string } | null {
+  const id = /^[\s*_`]*P(\d{1,3})[\s*_`.]*$/i.exec(recommendation)?.[1];
+  const propose = /^[*_]*Propose[*_]*:[*_]*\s*(\S.*)$/is.exec(recommendation)?.[1];
+  return id ? { index: Number(id) - 1 } : propose && propose.length <= PROPOSAL_LIMIT ? { propose } : null;
+}
+
+export function commitmentTo(text: string): string {
+  return sha256(text.replaceAll("\r\n", "\n").trim());
+}
+
+export function commitmentIn(text: string): string | null {
+  return /^COMMIT\W{1,4}([0-9a-f]{64})\W*$/.exec(text)?.[1] ?? null;
+}

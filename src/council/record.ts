@@ -1,0 +1,106 @@
+import * as v from "valibot";
+import { fileText } from "../authority/answer-file.ts";
+import type { Channel } from "../authority/channel.ts";
+import type { Participant } from "../channel/participant.ts";
+import { type SlotView, slotPath } from "../git/slots.ts";
+
+// The debate is on the forge. Its slot pins what took each turn, since a forge lets a post be edited later.
+
+const FOLDER = "committees";
+const Time = v.pipe(v.string(), v.isoTimestamp());
+
+export const SEATS = ["proposer", "challenger", "domain"] as const;
+
+const Seat = v.object({ seat: v.picklist(SEATS), id: v.string(), model: v.string(), evidence: v.string() });
+export type Seat = v.InferOutput<typeof Seat>;
+
+const Convened = v.object({
+  event: v.literal("convened"),
+  question: v.string(),
+  /** The issue that raised it, if one did. */
+  about: v.nullable(v.number()),
+  domain: v.nullable(v.string()),
+  venue: v.picklist(["issue", "discussion"]),
+  /** In the order in which they speak. */
+  seats: v.pipe(v.array(Seat), v.minLength(2)),
+  proposals: v.array(v.string()),
+  blind: v.boolean(),
+  /** How long a seat has for its turn, in milliseconds. */
+  patience: v.number(),
+  time: Time,
+});
+export type Convened = v.InferOutput<typeof Convened>;
+
+const Taken = v.object({
+  event: v.literal("turn"),
+  turn: v.number(),
+  /** The post, or the note that the seat was silent. */
+  comment: v.string(),
+  /** The post's SHA-256. Null for silence. */
+  digest: v.nullable(v.string()),
+  /** The proposal that it made, if it made a new one. */
+  proposed: v.nullable(v.string()),
+  /** The run that made it, if it had a name. */
+  run: v.nullable(v.string()),
+  time: Time,
+});
+export type Taken = v.InferOutput<typeof Taken>;
+
+const Closed = v.object({
+  event: v.literal("closed"),
+  state: v.picklist(["agreed", "split"]),
+  decision: v.number(),
+  /** The text of what each option of that decision would adopt. */
+  options: v.array(v.string()),
+});
+export type Closed = v.InferOutput<typeof Closed>;
+
+const Event = v.pipe(v.string(), v.parseJson(), v.variant("event", [Convened, Taken, Closed]));
+
+export interface Minutes {
+  id: number;
+  convened: Convened;
+  taken: Taken[];
+  closed: Closed | null;
+}
+
+const pathOf = (id: number): string => slotPath(FOLDER, `${id}`);
+
+/** Each version of the slot is one event. The first to fill a place keeps it. */
+export function minutesIn(view: SlotView, id: number): Minutes | null {
+  let minutes: Minutes | null = null;
+  for (const { content } of view.versions(pathOf(id))) {
+    const { success, output: event } = v.safeParse(Event, content);
+    if (!success || minutes?.closed) continue;
+    if (event.event === "convened") minutes ??= { id, convened: event, taken: [], closed: null };
+    else if (minutes && event.event === "closed") minutes.closed = event;
+    else if (minutes && event.event === "turn" && event.turn === minutes.taken.length)
+      minutes.taken.push(event);
+  }
+  return minutes;
+}
+
+export function allMinutes(view: SlotView): Minutes[] {
+  const ids = new Set(view.everUnder(FOLDER).map(({ path }) => Number(/(\d+)\.json$/.exec(path)?.[1])));
+  return [...ids].flatMap((id) => minutesIn(view, id) ?? []);
+}
+
+/** False if another machine has filled that place. */
+export function minute(
+  channel: Channel,
+  author: Participant,
+  id: number,
+  event: Convened | Taken | Closed,
+): Promise<boolean> {
+  return channel.state.write((view) => {
+    const now = minutesIn(view, id);
+    const fits =
+      event.event === "convened"
+        ? !now
+        : now && !now.closed && (event.event === "closed" || event.turn === now.taken.length);
+    const changes = new Map([[pathOf(id), fileText({ format: 1, ...event })]]);
+    return fits
+      ? { result: true, write: { changes, author, message: `${author.id}: committee ${id}, ${event.event}` } }
+      : { result: false };
+  });
+}

@@ -1,0 +1,67 @@
+import type { Proof } from "../authority/authority.ts";
+import { screen, screenLine } from "../text/screen.ts";
+import type { Debate, Slot } from "./debate.ts";
+import type { Post } from "./posts.ts";
+import type { Seat } from "./record.ts";
+import { deadlineOf, type Sitting } from "./sitting.ts";
+
+/** All its text is screened. */
+export interface ShownCommittee extends Pick<Debate, "state" | "round"> {
+  id: number;
+  question: string;
+  url: string | null;
+  seats: Seat[];
+  /** The member who speaks next, what they are to do, and by when. */
+  turn: string | null;
+  step: Slot["step"] | null;
+  until: string | null;
+  decision: number | null;
+  proposals: { id: string; by: string | null; text: string }[];
+  posts: (Post & { round: number; from: string; proof: Proof })[];
+  silent: { round: number; from: string }[];
+  ignored: { comment: string; from: string | null; why: string }[];
+}
+
+export function present(sitting: Sitting): ShownCommittee {
+  const { minutes, debate, url } = sitting;
+  const { state, round, due, turns } = debate;
+  const [line, block] = [
+    (text: string): string => screenLine(text).text,
+    (text: string): string => screen(text).text,
+  ];
+  return {
+    ...{ id: minutes.id, question: line(minutes.convened.question), url, state, round },
+    seats: minutes.convened.seats.map(({ seat, id, model, evidence }) => ({
+      seat,
+      id: line(id),
+      model: line(model),
+      evidence: line(evidence),
+    })),
+    ...{
+      turn: due && line(due.seat.id),
+      step: due?.step ?? null,
+      until: due && new Date(Math.min(deadlineOf(sitting), 8e15)).toISOString(),
+    },
+    decision: minutes.closed?.decision ?? null,
+    proposals: debate.proposals.map(({ text, by }, at) => ({ id: `P${at + 1}`, by, text: block(text) })),
+    posts: turns.flatMap(({ round, seat, post }) =>
+      post
+        ? {
+            round,
+            from: seat.id,
+            proof: post.proof,
+            position: block(post.position),
+            evidence: block(post.evidence),
+            concerns: block(post.concerns),
+            recommendation: `P${post.proposal + 1}`,
+          }
+        : [],
+    ),
+    silent: turns
+      .filter(({ outcome }) => outcome === "silent")
+      .map(({ round, seat }) => ({ round, from: line(seat.id) })),
+    ignored: debate.ignored
+      .slice(-50)
+      .map(({ comment, from, why }) => ({ comment: line(comment), from, why })),
+  };
+}

@@ -1,0 +1,137 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Channel } from "../authority/channel.ts";
+import { mustSign } from "../authority/proof.ts";
+import { refuseUntellable } from "../channel/disclosure.ts";
+import { findParticipant } from "../channel/manifest.ts";
+import { can, type Participant } from "../channel/participant.ts";
+import { BODY_LIMIT } from "../forge/forge.ts";
+import { nonce } from "../machine/digest.ts";
+import { NotYet, Refused, Unusable } from "../machine/errors.ts";
+import { writeWhole } from "../machine/files.ts";
+import { conclude } from "./conclude.ts";
+import { hear, type Slot } from "./debate.ts";
+import { commitmentTo, type Post, postText } from "./posts.ts";
+import { minute } from "./record.ts";
+import { readSitting, type Sitting, speak } from "./sitting.ts";
+
+export interface Member {
+  participant: Participant;
+  /** Empty if it has no name. */
+  run: string;
+}
+
+/** Posts in the member's turn; with no post, reveals the one that it committed to. */
+export async function takeTurn(
+  channel: Channel,
+  { participant, run }: Member,
+  id: number,
+  post: Post | null,
+): Promise<Sitting> {
+  const forge = await channel.forge(participant);
+  const sitting = await forge.exclusively(async () => {
+    const before = await readSitting(await channel.reopen(), id, participant);
+    const due = requireTurn(before, participant, post === null);
+    await speak(
+      before,
+      participant,
+      post ? textFor(before, due, post) : heldPost(before, participant.id, true),
+    );
+    return revealHeld(
+      await pin(await readSitting(before.channel, id, participant), participant, run),
+      participant,
+    );
+  });
+  // The steward's cycle does it for a member who cannot.
+  const concludes =
+    !sitting.debate.due && can(participant, "issues.create") && can(participant, "contents.write");
+  return concludes ? conclude(sitting, participant) : sitting;
+}
+
+/** Writes into the minutes each turn that the thread shows and they lack. */
+export async function pin(sitting: Sitting, actor: Participant, run = ""): Promise<Sitting> {
+  const { channel, minutes, debate, speeches } = sitting;
+  if (!can(actor, "contents.write") || debate.turns.every(({ pinned }) => pinned)) return sitting;
+  for (const [turn, { pinned, comment, seat, post }] of debate.turns.entries()) {
+    if (pinned) continue;
+    const digest = commitmentTo(speeches.find(({ id }) => id === comment)?.text ?? "");
+    const proposal =
+      post && debate.turns.findIndex((it) => it.post?.proposal === post.proposal) === turn
+        ? debate.proposals[post.proposal]
+        : null;
+    const own = seat.id === actor.id && turn === debate.turns.length - 1 && run !== "";
+    const taken = {
+      event: "turn",
+      turn,
+      comment,
+      digest,
+      proposed: proposal?.by === seat.id ? proposal.text : null,
+      run: own ? run : null,
+    } as const;
+    if (!(await minute(channel, actor, minutes.id, { ...taken, time: channel.host.now().toISOString() })))
+      break;
+  }
+  return readSitting(channel, minutes.id, actor);
+}
+
+/** Once all have committed, this machine reveals the posts that it holds, for those whom it can speak as. */
+export async function revealHeld(first: Sitting, actor: Participant): Promise<Sitting> {
+  const { manifest } = first.channel;
+  for (let sitting = first; ; ) {
+    const { due, turns } = sitting.debate;
+    const member = due?.step === "reveal" ? findParticipant(manifest, due.seat.id) : undefined;
+    const able = member && (member.id === actor.id || (manifest.identity === "shared" && !mustSign(member)));
+    const text = able && heldPost(sitting, member.id, false);
+    if (!member || !text) return sitting;
+    await speak(sitting, member, text);
+    sitting = await pin(await readSitting(sitting.channel, sitting.minutes.id, actor), actor);
+    rmSync(heldFile(sitting, member.id));
+    if (sitting.debate.turns.length === turns.length) return sitting;
+  }
+}
+
+function requireTurn({ minutes, debate }: Sitting, { id, name }: Participant, reveals: boolean): Slot {
+  const { due, state } = debate;
+  if (!minutes.convened.seats.some((seat) => seat.id === id))
+    throw new Refused("not-a-member", `${name} has no seat on committee ${minutes.id}.`);
+  if (!due) throw new Refused("closed", `Committee ${minutes.id} has ended (${state}).`);
+  if (due.seat.id !== id)
+    throw new Refused("out-of-turn", `It is the turn of ${due.seat.id}, in round ${due.round}.`, {
+      turn: due.seat.id,
+    });
+  if (reveals === (due.step === "reveal")) return due;
+  throw new Refused(
+    "out-of-turn",
+    reveals
+      ? "There is nothing to reveal now."
+      : `Your post is committed. Run remit committee reveal ${minutes.id}.`,
+  );
+}
+
+/** In a blind round, the post stays on this machine, and only its hash is given. */
+function textFor(sitting: Sitting, due: Slot, post: Post): string {
+  const text = postText(post, due.step === "commit" ? nonce() : undefined);
+  const fault = hear(structuredClone(sitting.debate), { ...due, step: "post" }, { text, proof: "claimed" });
+  if (typeof fault === "string") throw new Unusable("bad-post", `That post would not count: ${fault}.`);
+  if (text.length > BODY_LIMIT / 4)
+    throw new Unusable("too-large", `A post has at most ${BODY_LIMIT / 4} characters.`);
+  if (due.step !== "commit") return text;
+  refuseUntellable(sitting.channel.manifest, text);
+  writeWhole(heldFile(sitting, due.seat.id), text, 0o600);
+  return `COMMIT ${commitmentTo(text)}`;
+}
+
+function heldPost(sitting: Sitting, member: string, required: boolean): string {
+  const file = heldFile(sitting, member);
+  if (existsSync(file)) return readFileSync(file, "utf8");
+  if (required)
+    throw new NotYet(
+      "not-held",
+      `The post of ${member} is on the machine that committed to it. Reveal it there.`,
+    );
+  return "";
+}
+
+function heldFile({ channel, minutes }: Sitting, member: string): string {
+  return join(channel.stateDirectory, "blind", `${minutes.id}-${member}.md`);
+}

@@ -1,0 +1,78 @@
+import type { Channel } from "../authority/channel.ts";
+import { isOverdue, rulingsFor } from "../authority/rulings.ts";
+import type { Participant } from "../channel/participant.ts";
+import { isOutage, RemitError } from "../machine/errors.ts";
+import { report } from "../messages/ask.ts";
+import type { Swept } from "../messages/sweep.ts";
+import { conclude } from "./conclude.ts";
+import { allMinutes, minute } from "./record.ts";
+import { deadlineOf, readSitting, type Sitting, speak } from "./sitting.ts";
+import { pin, revealHeld } from "./take-turn.ts";
+
+/** The steward's part: minutes for those who only comment, time-outs, summaries, and rulings due for review. */
+export async function tendCouncil(channel: Channel, steward: Participant, swept: Swept): Promise<void> {
+  const forge = await channel.forge(steward);
+  for (const { id } of allMinutes(channel.state.view()).filter(({ closed }) => !closed)) {
+    try {
+      const sitting = await forge.exclusively(async () =>
+        keepOrder(await readSitting(await channel.reopen(), id, steward), steward, swept.done),
+      );
+      if (sitting.debate.due || sitting.minutes.closed) continue;
+      const { minutes, debate } = await conclude(sitting, steward);
+      swept.done.push(
+        `Committee ${id} has ${debate.state}, and the approvers are asked in #${minutes.closed?.decision}.`,
+      );
+    } catch (error) {
+      if (!(error instanceof RemitError) || isOutage(error)) throw error;
+      swept.problems.push(`Committee ${id}: ${error.message}`);
+    }
+  }
+  const overdue = rulingsFor(channel, {}).filter((ruling) => isOverdue(channel, ruling));
+  const latest = overdue
+    .map(({ ruling }) => ruling.reviewBy ?? "")
+    .sort()
+    .at(-1);
+  if (!latest) return;
+  const ids = overdue.slice(0, 50).map(({ id }) => id);
+  const text = `These stay in force, but no longer settle a question: ${ids.join(", ")}. Give each a new review_by, amend it, or supersede it.`;
+  const { number, repeated } = await report(channel, steward, text, {
+    title: "Rulings are due for review",
+    once: `review/${latest}`,
+  });
+  if (!repeated) swept.done.push(`Told the approvers in #${number} of rulings that are due for review.`);
+}
+
+async function keepOrder(read: Sitting, steward: Participant, done: string[]): Promise<Sitting> {
+  const { channel, minutes } = read;
+  const { id } = minutes;
+  let sitting = await revealHeld(await pin(read, steward), steward);
+  if (sitting.minutes.taken.length > minutes.taken.length) done.push(`Took the minutes of committee ${id}.`);
+  for (const { comment, why } of sitting.debate.ignored.filter(({ inTurn }) => inTurn)) {
+    const opening = `Comment ${comment} does not count:`;
+    if (!sitting.speeches.some(({ text }) => text.startsWith(opening)))
+      await speak(sitting, steward, `${opening} ${why}. Post it anew.`);
+  }
+  const { due, turns } = sitting.debate;
+  const now = channel.host.now();
+  if (!due || now.getTime() < deadlineOf(sitting)) return sitting;
+  const note =
+    sitting.url === null
+      ? null
+      : await speak(
+          sitting,
+          steward,
+          `${due.seat.id} was silent in round ${due.round}, which is not agreement.`,
+        );
+  const silence = {
+    event: "turn",
+    turn: turns.length,
+    comment: note?.id ?? "",
+    digest: null,
+    proposed: null,
+    run: null,
+  } as const;
+  if (await minute(channel, steward, id, { ...silence, time: now.toISOString() }))
+    done.push(`Committee ${id}: ${due.seat.id} ran out of time.`);
+  sitting = await readSitting(channel, id, steward);
+  return sitting;
+}
