@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { type BenchChannel, makeBacklog, makeChannel, REMIT } from "./channel.ts";
 import { timeWarmInbox } from "./mcp.ts";
 import { median, timed, weighed } from "./measure.ts";
+import { makeRelay, RELAY } from "./relay.ts";
 import { makeCaseLaw, RULINGS, timeColdChain } from "./rulings.ts";
 import { BACKLOG, MESSAGES, type Scenario } from "./scenarios.ts";
 
@@ -62,6 +63,8 @@ function report(figures: Figures[]): boolean {
   return allMet;
 }
 
+/** `tsx bench/run.ts relay` runs one part. */
+const only = process.argv[2] ?? "";
 const scratch = mkdtempSync(join(tmpdir(), "remit-bench-"));
 try {
   console.log(`Node ${process.version} on ${process.platform}, ${cpus().length} x ${cpus()[0]?.model}`);
@@ -69,7 +72,9 @@ try {
     [makeChannel, MESSAGES, "of 10,000 threads in one inbox"],
     [makeBacklog, BACKLOG, "of 10,000 tasks ready"],
     [makeCaseLaw, RULINGS, "of 1,000 rulings for one role"],
+    [makeRelay, RELAY, "of 10,000 entries match, beside 10,000 archived files"],
   ] as const) {
+    if (!make.name.toLowerCase().includes(only)) continue;
     const channel = make(join(scratch, make.name));
     const once = Object.entries(channel.once).map(([name, time]) => `${name} ${(time / 1000).toFixed(1)} s`);
     console.log(`\n${channel.waiting} ${what}. Once: ${once.join(", ")}.\n`);
@@ -80,7 +85,7 @@ try {
     if (!report(measure([...bareNode(scratch), ...runners], channel, scratch))) process.exitCode = 1;
     if (make === makeChannel && !(await timeWarmInbox(channel))) process.exitCode = 1;
   }
-  if (!timeColdChain(join(scratch, "chain"))) process.exitCode = 1;
+  if ("chain".includes(only) && !timeColdChain(join(scratch, "chain"))) process.exitCode = 1;
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

@@ -8,6 +8,7 @@ const TOP_DOWN = [
   "mcp",
   "console",
   "steward",
+  "relay",
   "council",
   "loop",
   "pager",

@@ -2,6 +2,7 @@ import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { MANIFEST, type Manifest } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
 import { CARRIERS } from "../channel/participant.ts";
+import { describePipeline } from "../channel/pipeline.ts";
 import { requireManifest } from "../channel/read-manifest.ts";
 import { screen } from "../text/screen.ts";
 import { type Revision, requireInstruction } from "./revision.ts";
@@ -39,13 +40,14 @@ export function permissionChanges({ path, before, after }: Revision): string[] {
 }
 
 function grantFacts(path: string, text: string): string[] {
-  const { status, appliesTo, allows, denies, id, ruling } = requireInstruction(path, text);
+  const { status, appliesTo, allows, denies, id, ruling, pipeline } = requireInstruction(path, text);
   if (status === "retired") return [];
   const who = appliesTo.toSorted().join(", ") || "everyone";
   return [
     ...(ruling?.supersedes ?? []).map(
       (earlier) => `${id} ends ${earlier}, with all that it allows and denies`,
     ),
+    ...(pipeline ? [`${id} ${describePipeline(pipeline)}`] : []),
     ...allows.map((entry) => `${who} may ${entry} (${path})`),
     ...denies.map((entry) => `${who} must not ${entry} (${path})`),
   ];
@@ -77,7 +79,8 @@ function manifestFacts(manifest: Manifest): string[] {
     ...disclosure.never.map((entry) => `nobody may write ${entry}`),
     ...disclosure.notToRestricted.map((entry) => `no restricted agent may be told ${entry}`),
     ...participants.flatMap(facts),
-    ...participants.flatMap(({ id, telegram, ntfy, launch }) => [
+    ...participants.flatMap(({ id, telegram, ntfy, launch, transport }) => [
+      ...(transport === "files" ? [`whoever can push a relay file speaks as ${id}`] : []),
       ...(launch === null ? [] : [`remit run starts ${id} with the command: ${launch}`]),
       ...(telegram === null ? [] : [`the Telegram user ${telegram} answers for ${id}`]),
       ...(ntfy ? [`whoever can read their ntfy topic answers for ${id}`] : []),

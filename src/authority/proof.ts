@@ -1,5 +1,5 @@
 import type { Manifest } from "../channel/manifest.ts";
-import type { Participant } from "../channel/participant.ts";
+import { type Participant, usesFiles } from "../channel/participant.ts";
 import type { Forge, Post } from "../forge/forge.ts";
 import { nonce, sha256 } from "../machine/digest.ts";
 import type { Proof } from "./authority.ts";
@@ -72,7 +72,8 @@ export function judgePost(
     }
     if (mustSign(sender)) return judged("claimed", `it is unsigned, and ${sender.name} signs every post`);
   }
-  return judged(sender && distinct && identity.checksAuthors && post.editors ? "account" : "claimed");
+  const own = sender && distinct && isAccountOf(sender.login, post.author, identity.checksAuthors);
+  return judged(own && identity.checksAuthors && post.editors ? "account" : "claimed");
 }
 
 /** An agent that has keys must sign. A person signs too, if that takes no passphrase or touch. */
@@ -118,7 +119,8 @@ export function mustSign({ kind, keys }: Participant): boolean {
 function accountFault(identity: Identity, post: Post, sender: Participant | undefined): string | null {
   const { manifest, checksAuthors } = identity;
   const isAuthor = ({ login }: Participant): boolean => isAccountOf(login, post.author, checksAuthors);
-  if (!(sender ? [sender] : manifest.participants).some(isAuthor)) {
+  const carriers = usesFiles(sender) ? manifest.participants.filter(({ roles }) => roles.length > 0) : [];
+  if (!(sender ? [sender, ...carriers] : manifest.participants).some(isAuthor)) {
     return `it was posted by the account ${post.author}, which is not ${sender?.name ?? "a participant"}'s`;
   }
   const editor = post.editors?.find((login) => !sameLogin(login, post.author));

@@ -7,7 +7,7 @@ import { writeWhole } from "../machine/files.ts";
 import type { Anchors } from "./chain.ts";
 import type { Ground, Survey } from "./survey.ts";
 
-const FORMAT = 6;
+const FORMAT = 7;
 
 interface Remembered {
   head: string;

@@ -126,10 +126,13 @@ function refuseErrors(problems: Problem[]): void {
 function sameSubstance(path: string, before: string, after: string): boolean {
   if (before === after || path === MANIFEST || isCharterPath(path)) return before === after;
   const substance = (text: string): object => {
-    const { id, status, owner, appliesTo, allows, denies, ruling, title } = requireInstruction(path, text);
+    const { id, status, owner, appliesTo, allows, denies, ruling, title, pipeline } = requireInstruction(
+      path,
+      text,
+    );
     const own = ruling
       ? { ...ruling, status: null, title, body: partsOf(text)?.body.trim() }
-      : { body: bodyOf(text).trim() };
+      : { pipeline, body: bodyOf(text).trim() };
     return { id, retired: status === "retired", owner, appliesTo, allows, denies, ...own };
   };
   return isDeepStrictEqual(substance(before), substance(after));

@@ -2,7 +2,13 @@ import { createHash, createPublicKey, type JsonWebKey, verify } from "node:crypt
 
 /** A signature made for one purpose is worthless for another. */
 export type Namespace =
-  "remit-seal" | "remit-answer" | "remit-post" | "remit-verdict" | "remit-halt" | "remit-evidence";
+  | "remit-seal"
+  | "remit-answer"
+  | "remit-post"
+  | "remit-verdict"
+  | "remit-halt"
+  | "remit-evidence"
+  | "remit-knowledge";
 
 const MAGIC = Buffer.from("SSHSIG");
 const CURVES: Record<string, { crv: string; hash: string; bytes: number }> = {

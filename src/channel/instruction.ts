@@ -1,11 +1,13 @@
 import { MIB } from "../machine/files.ts";
 import { printable } from "../text/printable.ts";
 import { isDate } from "../text/time.ts";
+import { checkPipeline } from "./check-pipeline.ts";
 import { type Field, type FrontMatter, linesOf, readFrontMatter } from "./front-matter.ts";
 import { isCharterPath } from "./governance-paths.ts";
 import { entryFault } from "./grant.ts";
 import { audienceOf, LOOP_ROLES } from "./loop-roles.ts";
 import { approversOf, findParticipant, type Manifest } from "./manifest.ts";
+import { PIPELINE_KEYS, type Pipeline, readPipeline } from "./pipeline.ts";
 import { byLine, errorsIn, type Problem } from "./problem.ts";
 import type { Ruling } from "./ruling.ts";
 import { likelyWord, quoted, suggestion } from "./spelling.ts";
@@ -30,11 +32,13 @@ export interface Instruction {
   title: string;
   /** Only a ruling has it. */
   ruling?: Ruling;
+  /** Only a playbook with stages has it. */
+  pipeline?: Pipeline;
 }
 
 const STATUSES = ["draft", "active", "retired"] as const;
 const REQUIRED = ["id", "status", "version", "owner", "applies_to"];
-const KEYS = [...REQUIRED, "approved_by", "approved_on", "supersedes", "allows", "denies"];
+const KEYS = [...REQUIRED, "approved_by", "approved_on", "supersedes", "allows", "denies", ...PIPELINE_KEYS];
 
 const WORDS_FOR_DENY =
   /den[yi]|disallow|not.?allow|forbid|prohibit|refuse|reject|restrict|block|^ban|never|cannot|(must|may|do).?not|except|exclude/i;
@@ -97,7 +101,9 @@ export function readInstruction(
 
   const status = scalar("status", /^(draft|active|retired)$/i, "draft, active or retired").toLowerCase();
   const heading = prose.map((row) => printable(row.text)).find((line) => /^#{1,6}\s/.test(line)) ?? "";
+  const pipeline = readPipeline(path, fields, error);
   const instruction: Instruction = {
+    ...(pipeline && { pipeline }),
     path,
     id: scalar("id", /^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,99}$/u, "one word such as PB-001"),
     status: STATUSES.find((known) => known === status) ?? "draft",
@@ -147,6 +153,8 @@ export function checkInstruction(instruction: Instruction, manifest: Manifest, t
   if (appliesTo.length === 0) {
     report("applies_to", "applies_to is empty, so this file binds nobody. List participants' ids.");
   }
+
+  if (instruction.pipeline) problems.push(...checkPipeline(path, instruction.pipeline, manifest, fields));
 
   const approvers = approversOf(manifest).map((approver) => approver.id);
   for (const stranger of approvedBy.filter((written) => !approvers.includes(written))) {

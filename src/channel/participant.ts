@@ -44,6 +44,8 @@ export interface Participant {
   quietHours: string | null;
   /** How `remit run` starts an agent: the name of a preset, or a program and its arguments. */
   launch: string | null;
+  /** With `files` it has only git, and the relay posts for it. */
+  transport: "issues" | "files";
 }
 
 export function isApprover(participant: Participant): boolean {
@@ -52,6 +54,10 @@ export function isApprover(participant: Participant): boolean {
 
 export function isSteward(participant: Participant): boolean {
   return participant.roles.includes("steward");
+}
+
+export function usesFiles(participant: Participant | undefined): boolean {
+  return participant?.transport === "files";
 }
 
 export function can(participant: Participant, operation: Operation): boolean {

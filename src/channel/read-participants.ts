@@ -1,7 +1,7 @@
 import { LOOP_ROLES } from "./loop-roles.ts";
 import type { Manifest } from "./manifest.ts";
 import { isTable, ManifestTable, type Report } from "./manifest-table.ts";
-import { isApprover, isSteward, OPERATIONS, type Participant } from "./participant.ts";
+import { isApprover, isSteward, OPERATIONS, type Participant, usesFiles } from "./participant.ts";
 import { parsePublicKey } from "./public-key.ts";
 import { quoted } from "./spelling.ts";
 
@@ -99,6 +99,7 @@ function readParticipant(table: ManifestTable, { identity, settings }: Context):
     ntfy: table.flag("ntfy"),
     quietHours: table.text("quiet_hours", QUIET) ?? null,
     launch: table.text("launch") ?? null,
+    transport: table.choice("transport", ["issues", "files"]) ?? "issues",
   };
 
   if (kind === "agent" && isApprover(participant)) table.error("roles", "only a human can be an approver.");
@@ -106,7 +107,12 @@ function readParticipant(table: ManifestTable, { identity, settings }: Context):
     table.error("tier", 'an agent needs a tier. A new one starts at tier = "restricted".');
   }
   if (kind === "human" && participant.tier) table.error("tier", "a human has no tier. Remove it.");
-  if (identity === "distinct" && !table.has("github")) {
+  if (usesFiles(participant) && participant.keys.length + participant.roles.length > 0)
+    table.error(
+      "transport",
+      'with transport = "files" the relay posts for it, so it can have no keys or roles.',
+    );
+  if (identity === "distinct" && !table.has("github") && !usesFiles(participant)) {
     table.error("github", 'github, the login on the forge, is required when identity is "distinct".');
   }
   if (participant.recoveryKeys.length > 0 && !isApprover(participant)) {

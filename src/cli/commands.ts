@@ -16,6 +16,7 @@ const AGENTS = "Asking what is allowed";
 const LOOP = "The work loop";
 const TRUST = "Earning trust";
 const COUNCIL = "Committees and rulings";
+const RELAY = "Files, knowledge and pipelines";
 const APPROVERS = "For approvers";
 const STEWARDS = "For stewards and auditors";
 
@@ -57,6 +58,9 @@ export const COMMANDS: CommandModule[] = [
   { group: COUNCIL, names: ["route", "ratify", "governance"], load: () => import("./commands/ratify.ts") },
   { group: COUNCIL, names: ["committee"], load: () => import("./commands/committee.ts") },
   { group: COUNCIL, names: ["rulings"], load: () => import("./commands/rulings.ts") },
+  { group: RELAY, names: ["relay"], load: () => import("./commands/relay.ts") },
+  { group: RELAY, names: ["knowledge"], load: () => import("./commands/knowledge.ts") },
+  { group: RELAY, names: ["pipeline"], load: () => import("./commands/pipeline.ts") },
   { group: APPROVERS, names: ["decide"], load: () => import("./commands/decide.ts") },
   { group: APPROVERS, names: ["pair"], load: () => import("./commands/pair.ts") },
   { group: APPROVERS, names: ["serve"], load: () => import("./commands/serve.ts") },

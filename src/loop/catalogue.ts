@@ -1,7 +1,7 @@
 import { isAccountOf } from "../authority/proof.ts";
 import { findParticipant, type Manifest } from "../channel/manifest.ts";
 import { looksLikeMessage } from "../channel/message/parse.ts";
-import { COMMITTEE_TITLE } from "../channel/message/types.ts";
+import { COMMITTEE_TITLE, STAGE_TITLE } from "../channel/message/types.ts";
 import type { Participant } from "../channel/participant.ts";
 import type { Catalogue, Filing, Thread } from "../forge/forge.ts";
 import { sha256 } from "../machine/digest.ts";
@@ -10,7 +10,7 @@ import type { Settings } from "./settings.ts";
 import { blockersIn, closedBy, pathsIn } from "./task-text.ts";
 
 /** Raise it with any change to how a task is read or filed. */
-const EDITION = 4;
+const EDITION = 5;
 const UNRANKED = 10;
 const COMMAND = /\b(CLAIM|RELEASE|REVIEW)\b/;
 
@@ -40,6 +40,8 @@ export interface Task {
   paths?: string[];
   /** The digest of its text, if no participant wrote it. */
   stranger?: string;
+  /** It calls itself a stage of a pipeline. */
+  stage?: true;
 }
 
 export function taskCatalogue(manifest: Manifest, { labels }: Settings): Catalogue {
@@ -95,13 +97,15 @@ export function ownersOf(manifest: Manifest, account: string): Participant[] {
   );
 }
 
+/** A manifest that names no account leaves it to the repository's access list, which is then private. */
+export function isStranger(manifest: Manifest, account: string): boolean {
+  return manifest.participants.some(({ login }) => login) && ownersOf(manifest, account).length === 0;
+}
+
 export function taskOf(manifest: Manifest, labels: Settings["labels"], thread: Thread): Task {
   const { number, title, body, author, assignees } = thread;
   const ranks = thread.labels.flatMap((label) => /^prio:p(\d)$/i.exec(label)?.[1] ?? []).map(Number);
   const [hold, blockedBy, paths] = [holdOn(thread, labels), blockersIn(body), pathsIn(body)];
-  // A manifest that names no account leaves it to the repository's access list, which is then private.
-  const isStranger =
-    manifest.participants.some(({ login }) => login) && ownersOf(manifest, author).length === 0;
   return {
     number,
     title,
@@ -110,6 +114,7 @@ export function taskOf(manifest: Manifest, labels: Settings["labels"], thread: T
     ...((assignees.length > 0 || hasLabel(thread, labels.claimed)) && { marked: { assignees } }),
     ...(blockedBy.length > 0 && { blockedBy }),
     ...(paths.length > 0 && { paths }),
-    ...(isStranger && { stranger: sha256(JSON.stringify([title, body])) }),
+    ...(title.startsWith(STAGE_TITLE) && { stage: true }),
+    ...(isStranger(manifest, author) && { stranger: sha256(JSON.stringify([title, body])) }),
   };
 }

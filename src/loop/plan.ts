@@ -1,4 +1,5 @@
 import { findParticipant, stewardOf } from "../channel/manifest.ts";
+import { usesFiles } from "../channel/participant.ts";
 import type { Open } from "../messages/catalogue.ts";
 import type { Board } from "./board.ts";
 import type { Dossier } from "./dossier.ts";
@@ -13,6 +14,7 @@ const ORDER: Action["role"][] = [
   "fixer",
   "reviewer",
   "member",
+  "owner",
   "worker",
   "recipient",
   "steward",
@@ -30,7 +32,8 @@ export interface Snapshot {
   asked: Set<string>;
   /** The threads that an open decision cites, with that decision. */
   parked?: Map<number, number>;
-  committees?: Action[];
+  /** The turns of committees and pipelines, whose rules are not the loop's. */
+  others?: Turn[];
 }
 
 export interface Plan {
@@ -39,16 +42,17 @@ export interface Plan {
 }
 
 /** Gives every open message, task and pull request its next actor, or the reason why it has none. */
-export function plan({ board, pulls, messages, asked, parked, committees = [] }: Snapshot): Plan {
+export function plan({ board, pulls, messages, asked, parked, others = [] }: Snapshot): Plan {
   const { manifest } = board;
   const ofPull = (pull: Dossier): Turn =>
     pull.state === "open"
       ? pullTurn(board, pull, (id) => asked.has(id))
       : turnFor("janitor", janitorsOf(manifest), pull.number, `it has just been ${pull.state}`);
+  const spokenFor = new Set(others.map(({ number }) => number));
   const turns = [
     ...pulls.map(ofPull),
-    ...committees,
-    ...taskTurns(board),
+    ...others,
+    ...taskTurns(board).filter(({ number }) => !spokenFor.has(number)),
     ...messages.map((it) => messageTurn(board, it)),
   ].map((turn) => unlessParked(turn, parked));
   const actions = turns.filter(isAction);
@@ -80,7 +84,10 @@ function messageTurn({ manifest }: Board, { number, type, readers, quarantined }
       why: "it has ended, and remit sweep closes it",
       who: [stewardOf(manifest).id],
     };
-  const agents = readers.filter((id) => findParticipant(manifest, id)?.kind === "agent");
+  const agents = readers.filter((id) => {
+    const reader = findParticipant(manifest, id);
+    return reader?.kind === "agent" && !usesFiles(reader);
+  });
   // Nobody is woken for a report, or two agents could go on acknowledging each other.
   if (type === "report")
     return { number, on: readers.join(", "), why: "it is a report, to be read at leisure" };

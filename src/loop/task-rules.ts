@@ -11,6 +11,7 @@ export function obstacleTo(board: Board, task: Task, reserved: Lease[] = reserva
   const { number, hold, marked, stranger, blockedBy = [], paths = [] } = task;
   const lease = liveLease(board, number);
   if (lease) return { on: lease.pull === null ? lease.holder : `#${lease.pull}`, why: describeLease(lease) };
+  if (task.stage) return { on: "pipeline", why: "it is a stage of a pipeline, and for its owner alone" };
   if (stranger && !board.admitted.has(number))
     return { on: "approver", why: `a stranger wrote it, so it needs remit task admit ${number}` };
   if (hold) return { on: "approver", why: `it has the label ${hold}` };

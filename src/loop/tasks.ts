@@ -2,8 +2,10 @@ import { APPROVE_OR_REFUSE, DAY, outcomeOf, recordAnswer } from "../authority/an
 import type { Channel } from "../authority/channel.ts";
 import { refuseUntellable } from "../channel/disclosure.ts";
 import { globFault } from "../channel/globs.ts";
+import type { Manifest } from "../channel/manifest.ts";
 import { looksLikeMessage } from "../channel/message/parse.ts";
 import { isApprover, type Participant } from "../channel/participant.ts";
+import type { ThreadDraft } from "../forge/forge.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
 import { quoted, screenLine } from "../text/screen.ts";
 import { admissionOf, openDesk } from "./board.ts";
@@ -32,9 +34,29 @@ export async function addTask(
   draft: TaskDraft,
 ): Promise<{ number: number; url: string; repeated: boolean }> {
   const { participant } = runner;
-  const { doneWhen, prio, blockedBy = [], paths = [] } = draft;
   if (runner.role || !isApprover(participant))
     requireRole(channel, runner, "task.add", ["planner", "tester"]);
+  const task = checkedTask(channel.manifest, draft);
+  const { body } = task;
+
+  const forge = await channel.forge(participant);
+  for (const blocker of blockersIn(body))
+    if (!(await forge.thread(blocker)))
+      throw new Unusable("no-such-thread", `There is no #${blocker} to be blocked by.`);
+  return forge.exclusively(async () => {
+    const { board, threads } = await openDesk(channel, forge);
+    const twins = board.tasks
+      .filter(({ title }) => title === task.title)
+      .map(({ number }) => threads.get(number));
+    const twin = forge.kind === "local" ? null : twins.find((thread) => thread?.body === body);
+    const { number, url } = twin ?? (await forge.open(task));
+    return { number, url, repeated: Boolean(twin) };
+  });
+}
+
+/** The thread that a task would be, once it is known to be fit for one. */
+export function checkedTask(manifest: Manifest, draft: TaskDraft): ThreadDraft {
+  const { doneWhen, prio, blockedBy = [], paths = [] } = draft;
   const fault = paths.map(globFault).find(Boolean);
   if (fault) throw new Unusable("bad-paths", `Those paths cannot be reserved: ${fault}.`);
   // The fields come first, where no fence that the text leaves open can hide them.
@@ -52,21 +74,8 @@ export async function addTask(
       "not-a-task",
       "That would be read as a message. Take [type] out of the title, and From and To out of the text.",
     );
-  refuseUntellable(channel.manifest, `${task.title}\n${body}`);
-
-  const forge = await channel.forge(participant);
-  for (const blocker of blockersIn(body))
-    if (!(await forge.thread(blocker)))
-      throw new Unusable("no-such-thread", `There is no #${blocker} to be blocked by.`);
-  return forge.exclusively(async () => {
-    const { board, threads } = await openDesk(channel, forge);
-    const twins = board.tasks
-      .filter(({ title }) => title === task.title)
-      .map(({ number }) => threads.get(number));
-    const twin = forge.kind === "local" ? null : twins.find((thread) => thread?.body === body);
-    const { number, url } = twin ?? (await forge.open(task));
-    return { number, url, repeated: Boolean(twin) };
-  });
+  refuseUntellable(manifest, `${task.title}\n${body}`);
+  return task;
 }
 
 /** Lets agents claim a stranger's issue, as it now reads. False if it needed no admitting. */

@@ -5,20 +5,20 @@ import { can, isSteward, type Operation, type Participant } from "../channel/par
 const CHORES: Operation[] = ["contents.write", "issues.close", "issues.create"];
 
 export interface Action {
-  /** A message is for its `recipient`, and one that only has to be closed for the `steward`. A `member` has a seat on a committee. */
-  role: LoopRole | "recipient" | "steward" | "member";
+  /** A message is for its `recipient`, and one that only has to be closed for the `steward`. A `member` has a seat on a committee, and an `owner` a stage of a pipeline. */
+  role: LoopRole | "recipient" | "steward" | "member" | "owner";
   /** Null for planning, which is about no one thread. */
   number: number | null;
   why: string;
   /** The participants who could take it. */
   who: string[];
-  /** How far a committee has got. */
+  /** How far a committee or a pipeline has got. */
   stage?: string;
 }
 
 export interface Waiting {
   number: number;
-  /** A participant's id, `approver`, `checks`, `capacity`, `planner`, or threads as `#1, #2`. */
+  /** A participant's id, `approver`, `checks`, `capacity`, `planner`, `pipeline`, or threads as `#1, #2`. */
   on: string;
   why: string;
 }

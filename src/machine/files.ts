@@ -32,6 +32,10 @@ export function readAsSaved(path: string, limit: number, name: string): string {
     throw new Unusable("unreadable-file", `Cannot read ${name}: ${messageOf(error)}`);
   }
   if (!bytes) throw new Unusable("too-large", `${name} is larger than the limit of ${limit / MIB} MiB.`);
+  return toStrictText(bytes, name);
+}
+
+export function toStrictText(bytes: Uint8Array, name: string): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {

@@ -1,6 +1,7 @@
 import type { MessageDraft } from "../channel/message/compose.ts";
 import { type Message, sectionOf } from "../channel/message/parse.ts";
 import { Unusable } from "../machine/errors.ts";
+import { fenced } from "../text/fences.ts";
 
 /** Adds `File` and `Content` sections. A heading may not repeat, so later pairs are numbered from 2. */
 export function withFiles(draft: MessageDraft, files: Map<string, string>): MessageDraft {
@@ -35,12 +36,6 @@ export function filesIn(message: Message): Map<string, string> {
 
 function nth(heading: string, index: number): string {
   return index === 0 ? heading : `${heading} ${index + 1}`;
-}
-
-function fenced(content: string): string {
-  const longest = (content.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}\n${content}${content === "" || content.endsWith("\n") ? "" : "\n"}${fence}`;
 }
 
 function unfenced(text: string): string | null {

@@ -9,7 +9,7 @@ import { citedBy, type JudgedMessage, judgeThread } from "./judge.ts";
 import { isPlainReport, noticeIn } from "./state.ts";
 
 /** Raise it with any change to how a thread is parsed, judged, screened, folded or filed. */
-const EDITION = 6;
+const EDITION = 7;
 /** Between signing and posting, a sender waits for its turn and the write budget. Clocks differ too. */
 export const POSTING_TIME_MS = 10 * 60_000;
 /** More than any time in milliseconds, so that adding it puts a thread behind all others. */

@@ -1,6 +1,6 @@
 import type { Channel } from "../authority/channel.ts";
 import { hasLoop, requireParticipant } from "../channel/manifest.ts";
-import { can, type Participant } from "../channel/participant.ts";
+import { can, type Participant, usesFiles } from "../channel/participant.ts";
 import { tendCouncil } from "../council/tend.ts";
 import { merge } from "../loop/merge.ts";
 import type { Action } from "../loop/turn.ts";
@@ -17,10 +17,17 @@ export async function cycle(
   identities = new Identities(steward),
 ): Promise<Swept> {
   const swept = await sweep(channel, steward);
-  if (channel.authority.stopped.length > 0) swept.problems.push(...channel.authority.stopped);
-  else if (can(steward, "contents.write") && can(steward, "issues.create"))
+  const { manifest, authority } = channel;
+  swept.problems.push(...authority.stopped);
+  if (authority.stopped.length > 0) return swept;
+  if (can(steward, "contents.write") && can(steward, "issues.create")) {
     await tendCouncil(channel, steward, swept);
-  if (!hasLoop(channel.manifest) || channel.authority.stopped.length > 0) return swept;
+    if (manifest.participants.some(usesFiles))
+      await (await import("../relay/sync.ts")).sync(channel, steward, swept);
+    if (authority.files.some(({ pipeline }) => pipeline))
+      await (await import("../relay/pipelines/tend.ts")).tendPipelines(channel, steward, swept);
+  }
+  if (!hasLoop(manifest)) return swept;
   const now = swept.done.length > 0 ? await channel.reopen() : channel;
   for (const action of (await next(now)).actions.filter(({ role }) => role === "merger")) {
     try {

@@ -2,6 +2,7 @@ import type { Channel } from "../authority/channel.ts";
 import { sealedText } from "../authority/sealed-text.ts";
 import { bodyOf } from "../channel/front-matter.ts";
 import { roleFileOf } from "../channel/loop-roles.ts";
+import { findParticipant } from "../channel/manifest.ts";
 import { renderMarkdown } from "../channel/render.ts";
 import memberText from "../council/templates/member.md?raw";
 import { type Board, openDesk } from "../loop/board.ts";
@@ -14,6 +15,7 @@ import { unrepliedIn } from "../messages/asking-back.ts";
 import { type Open, SHELVES } from "../messages/catalogue.ts";
 import { citedBy } from "../messages/judge.ts";
 import { Messages } from "../messages/messages.ts";
+import ownerText from "../relay/templates/owner.md?raw";
 import { screen } from "../text/screen.ts";
 import messageText from "./message-prompt.md?raw";
 
@@ -53,9 +55,16 @@ export async function outlookOf(channel: Channel): Promise<Outlook> {
   const open = messages
     .allOpen()
     .map((it): Open => (readers.has(it.number) ? { ...it, readers: readers.get(it.number) ?? [] } : it));
-  const sat = channel.state.view().everUnder("committees").length > 0;
-  const committees = sat ? await (await import("./council-turns.ts")).councilTurns(channel) : [];
-  return { plan: plan({ board, pulls, messages: open, asked, parked, committees }), messages, board, pulls };
+  const view = channel.state.view();
+  const others = [
+    ...(view.everUnder("committees").length > 0
+      ? await (await import("./council-turns.ts")).councilTurns(channel)
+      : []),
+    ...(view.list("pipelines").length > 0
+      ? await (await import("./stage-turns.ts")).stageTurns(messages)
+      : []),
+  ];
+  return { plan: plan({ board, pulls, messages: open, asked, parked, others }), messages, board, pulls };
 }
 
 /** All that a fresh agent needs in order to take the action. No text of a thread is in it. */
@@ -64,11 +73,9 @@ export async function promptFor(
   { role, number, why }: Action,
   who: string,
 ): Promise<string> {
-  const ofMessages = role === "recipient" || role === "steward" || role === "member";
   const text = await textFor(channel, role);
-  const named =
-    ofMessages || !channel.manifest.participants.some((it) => it.id === who && it.loopRoles.includes(role));
-  const flags = named ? `--as ${who}` : `--as ${who} --role ${role}`;
+  const hasRole = findParticipant(channel.manifest, who)?.loopRoles.some((each) => each === role);
+  const flags = hasRole ? `--as ${who} --role ${role}` : `--as ${who}`;
   return renderMarkdown(template, { who, role, number, why, flags, text: text.trim() }).trim();
 }
 
@@ -76,6 +83,7 @@ export async function promptFor(
 export async function textFor(channel: Channel, role: Action["role"]): Promise<string> {
   if (role === "recipient" || role === "steward") return messageText;
   if (role === "member") return memberText;
+  if (role === "owner") return ownerText;
   const file = channel.authority.files.find(({ path, inForce }) => path === roleFileOf(role) && inForce);
   if (!file) return ROLE_TEXTS[role];
   const text =

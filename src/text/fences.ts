@@ -65,3 +65,10 @@ function canOpen(previous: string, spaces: number, bullet: string): boolean {
   if (/\d/.test(bullet)) return false;
   return spaces <= 3 + (LIST_ITEM.exec(previous)?.[0].length ?? 0);
 }
+
+/** A code block that nothing in the content can close. */
+export function fenced(content: string): string {
+  const longest = (content.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${content}${content === "" || content.endsWith("\n") ? "" : "\n"}${fence}`;
+}

@@ -26,9 +26,9 @@ describe("reading", () => {
     expect(MANIFEST.participants[0]).toMatchObject({ name: "Dana", tier: null, login: null, keys: [] });
   });
 
-  test("every key is read, and the keys of later features earn no warning", () => {
+  test("every key is read, and none earns a warning", () => {
     const dana = `github = "@dana-h"\ninbox = "Daily"\nabout = "Owner"\ncannot = ["issues.label"]\ntelegram = 1
-keys = ["${KEY} dana@laptop"]\nrecovery_keys = ["${publicKey(2)}"]\nloop_roles = ["worker"]\ntransport = "files"`;
+keys = ["${KEY} dana@laptop"]\nrecovery_keys = ["${publicKey(2)}"]\nloop_roles = ["worker"]\ntransport = "issues"`;
     const { manifest, problems } = readManifest(
       `approval = "all"\nprofile = "core"\nforge = "gitea"\n${withDana(dana)}` +
         '[limits]\ncomments_per_hour = 5\n[loop]\ntest = "make"\n',

@@ -26,8 +26,11 @@ const LOOSE_SENDER = /^(?:\*\*([^*\n]{1,200})\*\*|([^@:\n][^:\n]{0,200}):)/;
 const CAPITALS = /^(?:(\*\*|__|`)([A-Z]+)[.:!]?\1|([A-Z]+))/;
 const PUNCTUATION = /^(?:[.:,;!…–—-]+| [:–—-]+(?= ))/;
 
+/** The last line of a comment that was made from a relay file. It names the file, and is no part of what is said. */
+export const RELAY_MARK = /\sRelayed-File: ([0-9a-f]{32})$/;
+
 export function parseComment(body: string, manifest: Manifest): ParsedComment {
-  const text = linesOf(body).join("\n").trim();
+  const text = linesOf(body).join("\n").trim().replace(RELAY_MARK, "").trim();
   const strict = SENDER.exec(text);
   const [line = "", bold, plain] = LOOSE_SENDER.exec(text) ?? [];
   const written = (strict?.[2] ?? bold ?? plain ?? "").trim();

@@ -87,3 +87,6 @@ export function headingsOf(type: MessageType): string[] {
 
 /** How the title of a committee's thread starts. It is no message, and no task. */
 export const COMMITTEE_TITLE = "[committee]";
+
+/** How the title of a pipeline's stage starts. It is a task that nobody can claim. */
+export const STAGE_TITLE = "[pipeline]";

@@ -8,7 +8,9 @@ import { sweptResult } from "./sweep.ts";
 export function define(program: Program, session: Session): void {
   program
     .command("cycle")
-    .description("do all that is due and needs no agent, once: the sweep, the janitor's pass and merges")
+    .description(
+      "do all that is due and needs no agent, once: the sweep, the janitor's pass, committees, the relay, pipelines and merges",
+    )
     .action(async () => {
       const { cycle } = await import("../../steward/cycle.ts");
       const channel = await session.channel();

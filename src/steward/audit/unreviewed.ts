@@ -6,6 +6,7 @@ import { listOf } from "../../loop/gate.ts";
 import { mergesIn } from "../../loop/merge.ts";
 import { isProtected } from "../../loop/paths.ts";
 import { standingsOf, verdictsOn } from "../../loop/verdicts.ts";
+import { isRelayRecord } from "../../relay/folders.ts";
 import { type Finding, finding } from "./finding.ts";
 
 /** Where agents write without a review. The rest of the audit covers what is protected. */
@@ -19,6 +20,7 @@ export function unreviewedCode(channel: Channel, head: string, since: string | n
   const merges = mergesIn(view);
   const isCode = (path: string): boolean =>
     !isProtected(channel.folder, [], path) &&
+    !isRelayRecord(path) &&
     !RECORDS.some((folder) => path.startsWith(inRepository(channel, folder)));
 
   const isReviewed = ({ commit: landed, parents: [base] }: Step): boolean =>

@@ -16,10 +16,15 @@ export interface Newcomer {
   name?: string | undefined;
   login?: string | undefined;
   cannot: Operation[];
+  about?: string | undefined;
+  transport?: "files";
 }
 
 /** Writes the agent into the work tree, as restricted and under the shared rules. Returns what is to be sealed. */
-export function draftAdmission({ directory }: Channel, { id, name, login, cannot }: Newcomer): string[] {
+export function draftAdmission(
+  { directory }: Channel,
+  { id, name, login, cannot, about, transport }: Newcomer,
+): string[] {
   const [manifestFile, rulesFile] = [join(directory, MANIFEST), join(directory, RULES)];
   const before = readText(manifestFile, MANIFEST_LIMIT, MANIFEST);
   const listed = findParticipant(requireManifest(before), id);
@@ -29,6 +34,8 @@ export function draftAdmission({ directory }: Channel, { id, name, login, cannot
     kind: "agent",
     tier: "restricted",
     github: login,
+    about,
+    transport,
     ...(cannot.length > 0 && { cannot }),
   };
   const after = listed ? before : addParticipant(before, entry);

@@ -1,0 +1,93 @@
+import { describeDuration, HOUR, parseDuration } from "../text/time.ts";
+import type { Field } from "./front-matter.ts";
+import { quoted } from "./spelling.ts";
+
+export const PIPELINE_KEYS = [
+  "stages",
+  "schedule",
+  "trigger",
+  "deliver_to",
+  "stage_timeout",
+  "stage_attempts",
+];
+export const DESTINATIONS = ["pager", "pr-comment", "tasks-pool"] as const;
+export const STAGE_LIMIT = 10;
+
+export interface Stage {
+  name: string;
+  owner: string;
+}
+
+/** What a playbook with stages sets going. With neither a schedule nor a trigger, it is started by hand. */
+export interface Pipeline {
+  stages: Stage[];
+  /** Cron, in the channel's zone. */
+  schedule: string | null;
+  onPullOpen: boolean;
+  deliverTo: (typeof DESTINATIONS)[number];
+  /** For one attempt at one stage, in milliseconds. */
+  timeout: number;
+  attempts: number;
+}
+
+/** Null if the front matter has none of a pipeline's keys. */
+export function readPipeline(
+  path: string,
+  fields: Map<string, Field>,
+  error: (line: number | null, message: string) => void,
+): Pipeline | null {
+  if (!PIPELINE_KEYS.some((key) => fields.has(key))) return null;
+  const fault = (key: string, message: string): void => error(fields.get(key)?.line ?? 1, message);
+  const value = (key: string, pattern: RegExp, wanted: string): string => {
+    const { scalar = "" } = fields.get(key) ?? {};
+    if (scalar === "" || (scalar !== null && pattern.test(scalar))) return scalar.toLowerCase();
+    fault(key, `${key} must be ${wanted}, not ${scalar === null ? "a list" : quoted(scalar)}.`);
+    return "";
+  };
+
+  const stages = (fields.get("stages")?.items ?? []).map(({ text }): Stage => {
+    const [, name = "", owner = ""] = /^([\p{L}\p{N}_-]{1,40}) ?= ?@?([\w-]+)$/u.exec(text) ?? [];
+    if (!name) fault("stages", `stages cannot hold ${quoted(text)}. Write [stage=owner, stage=owner].`);
+    return { name, owner: owner.toLowerCase() };
+  });
+  if (stages.length === 0 || stages.length > STAGE_LIMIT)
+    fault("stages", `A pipeline has 1 to ${STAGE_LIMIT} stages, as in stages: [gather=scout, check=atlas].`);
+  else if (new Set(stages.map(({ name }) => name)).size < stages.length)
+    fault("stages", "Each stage needs a name of its own.");
+  if (!path.startsWith("playbooks/")) fault("stages", "Only a file in playbooks/ can be a pipeline.");
+
+  const onPullOpen = value("trigger", /^on-pr-open$/i, "on-pr-open") !== "";
+  const destination = value(
+    "deliver_to",
+    /^(pager|telegram|pr-comment|tasks-pool)$/i,
+    DESTINATIONS.join(", "),
+  );
+  const deliverTo = DESTINATIONS.find((known) => known === destination) ?? "pager";
+  // Without quotes round it, the front matter's reader spaces out a list's commas.
+  const schedule = value("schedule", /^[^:]{1,100}$/, 'cron, such as "0 8 * * 1-5"').replaceAll(" , ", ",");
+  if (deliverTo === "pr-comment" && (!onPullOpen || schedule))
+    fault("deliver_to", "deliver_to: pr-comment needs trigger: on-pr-open, and no schedule.");
+  const timeout = value("stage_timeout", /^[1-9]\d{0,3} ?[mhd]$/i, "a time such as 30m, 4h or 2d");
+  return {
+    stages,
+    schedule: schedule || null,
+    onPullOpen,
+    deliverTo,
+    timeout: timeout ? parseDuration(timeout) : 4 * HOUR,
+    attempts: Number(value("stage_attempts", /^[1-9]$/, "from 1 to 9") || 2),
+  };
+}
+
+export function describePipeline({
+  stages,
+  schedule,
+  onPullOpen,
+  deliverTo,
+  timeout,
+  attempts,
+}: Pipeline): string {
+  const when = [schedule && `on the schedule ${schedule}`, onPullOpen && "for each new pull request"];
+  const line = stages.map(({ name, owner }) => `${name} (${owner})`).join(", then ");
+  const tries = `${attempts} × ${describeDuration(timeout)} a stage`;
+  return `runs ${when.filter(Boolean).join(" and ") || "by hand"}: ${line}; with ${tries}; for the ${deliverTo}`;
+}

@@ -1,0 +1,63 @@
+import { identityOf } from "../authority/proof.ts";
+import { RELAY_MARK } from "../channel/message/comment.ts";
+import type { Catalogue } from "../forge/forge.ts";
+import { sha256 } from "../machine/digest.ts";
+import { lastHeard } from "../messages/catalogue.ts";
+import { MEMORY_MS, type Messages } from "../messages/messages.ts";
+import { type Delivery, deliveriesOf } from "./deliveries.ts";
+import { receiptIn } from "./receipts.ts";
+
+/** Raise it with any change to what is delivered. */
+const EDITION = 1;
+const BOUND = "bound";
+/** The oldest are always delivered first, so there is nothing to find behind this many that have been. */
+const DELIVERED_IN_A_ROW = 100;
+
+interface Bound {
+  number: number;
+  keys: string[];
+  /** When it was last heard from, if it is closed. */
+  closed: number | null;
+}
+
+/** What is due to the inboxes of those who use files, oldest first. */
+export function undelivered(messages: Messages): Delivery[] {
+  const { channel, forge, threads } = messages;
+  const [catalogue, view] = [catalogueOf(messages), channel.state.view()];
+  const forgotten = channel.host.now().getTime() - MEMORY_MS;
+  const isDue = ({ keys, closed }: Bound): boolean =>
+    (closed ?? Infinity) > forgotten && keys.some((key) => !receiptIn(view, key));
+  for (let limit = DELIVERED_IN_A_ROW; ; limit *= 4) {
+    const { cards, total } = threads.cards<Bound>(catalogue, BOUND, limit);
+    const due = cards.map(isDue);
+    if (total > limit && due.slice(-DELIVERED_IN_A_ROW).includes(true)) continue;
+    const judging = { identity: identityOf(channel, forge), sealed: channel.authority.proof === "signed" };
+    return cards
+      .filter((_, at) => due[at])
+      .flatMap(({ number }) => threads.get(number) ?? [])
+      .sort((a, b) => lastHeard(a) - lastHeard(b) || a.number - b.number)
+      .flatMap((thread) => deliveriesOf(judging, thread))
+      .filter(({ key }) => !receiptIn(view, key));
+  }
+}
+
+/** The thread on which a relay file is a comment. */
+export function commentedAs(messages: Messages, key: string): number | undefined {
+  return messages.threads.shelf(catalogueOf(messages), `file ${key}`, 1).numbers[0];
+}
+
+function catalogueOf({ channel, forge }: Messages): Catalogue {
+  const judging = { identity: identityOf(channel, forge), sealed: channel.authority.proof === "signed" };
+  return {
+    name: "relay",
+    version: sha256(JSON.stringify([EDITION, judging.identity.version, judging.sealed])),
+    file(thread) {
+      const files = new Set(thread.comments.flatMap(({ body }) => RELAY_MARK.exec(body.trim())?.[1] ?? []));
+      const filings = [...files].map((key) => ({ shelf: `file ${key}`, rank: 0 }));
+      const keys = deliveriesOf(judging, thread).map(({ key }) => key);
+      const heard = lastHeard(thread);
+      const card: Bound = { number: thread.number, keys, closed: thread.state === "closed" ? heard : null };
+      return keys.length > 0 ? [...filings, { shelf: BOUND, rank: -heard, card }] : filings;
+    },
+  };
+}

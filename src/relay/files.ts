@@ -1,0 +1,50 @@
+import type { Channel } from "../authority/channel.ts";
+import { listFiles, readBlobs, type TreeEntry } from "../git/trees.ts";
+import { Unusable } from "../machine/errors.ts";
+import { toStrictText } from "../machine/files.ts";
+import { isFurniture, isRelayRecord, RELAY_FILE_LIMIT } from "./folders.ts";
+
+export interface RelayFile {
+  path: string;
+  /** Null if it is no regular file, or is past the limit. */
+  bytes: Buffer | null;
+}
+
+/** What is in these folders of the default branch, as it was last read or at `head`. */
+export function entriesIn(
+  { repository, branches, defaultBranch }: Channel,
+  folders: string[],
+  head = branches.head(defaultBranch),
+): TreeEntry[] {
+  return head === null ? [] : listFiles(repository, head, folders).filter(({ path }) => !isFurniture(path));
+}
+
+export function withBytes<Entry extends Omit<TreeEntry, "size">>(
+  { repository }: Channel,
+  entries: Entry[],
+): (Entry & RelayFile)[] {
+  const regular = entries.filter((entry) => entry.regular).map(({ blob }) => blob);
+  const blobs = readBlobs(repository, regular, RELAY_FILE_LIMIT);
+  return entries.map((entry) => ({ ...entry, bytes: (entry.regular && blobs.get(entry.blob)) || null }));
+}
+
+export function textOf({ path, bytes }: RelayFile): string {
+  if (!isRelayRecord(path))
+    throw new Unusable("bad-file", "It needs a plain name of its own that ends in .md.");
+  if (!bytes)
+    throw new Unusable("bad-file", `It must be a regular file of at most ${RELAY_FILE_LIMIT / 1024} KiB.`);
+  return toStrictText(bytes, "It").replace(/\r\n?/g, "\n");
+}
+
+/** The path, or the same with a number if it is taken. The result is then taken too. */
+export function freePath(path: string, taken: Set<string>): string {
+  let free = path;
+  for (let number = 2; taken.has(free.toLowerCase()); number++)
+    free = path.replace(/(\.md)?$/i, `-${number}$1`);
+  taken.add(free.toLowerCase());
+  return free;
+}
+
+export function takenIn(channel: Channel, folders: string[], head: string): Set<string> {
+  return new Set(entriesIn(channel, folders, head).map(({ path }) => path.toLowerCase()));
+}

@@ -1,0 +1,54 @@
+import { posix } from "node:path";
+import type { Channel } from "../authority/channel.ts";
+import type { Changes } from "../git/commit.ts";
+import { toText } from "../machine/files.ts";
+import type { Messages } from "../messages/messages.ts";
+import { HOUR } from "../text/time.ts";
+import { type Delivery, fileFor } from "./deliveries.ts";
+import { entriesIn, type RelayFile, withBytes } from "./files.ts";
+import { INBOX } from "./folders.ts";
+import { letterName, relayedIn, timeInName } from "./letter.ts";
+
+/** The relay cannot see a file being read, so one that needs no answer stays this long. */
+const KEPT_MS = 7 * 24 * HOUR;
+
+/** The files to add at `head`. One that is there already was delivered just before a crash. */
+export function inboxChanges(channel: Channel, head: string, deliveries: Delivery[]): Changes {
+  const changes: Changes = new Map();
+  const present = deliveries.length > 0 ? withBytes(channel, entriesIn(channel, [INBOX], head)) : [];
+  const texts = new Set(present.map(({ bytes }) => bytes && toText(bytes)));
+  const paths = new Set(present.map(({ path }) => path));
+  // The convention's names have whole seconds, so a later file takes a later second, and names sort in order.
+  const times = new Map<string, number>();
+  for (const delivery of deliveries) {
+    const text = fileFor(channel.manifest, delivery);
+    if (texts.has(text)) continue;
+    const pathAt = (time: number): string => `${INBOX}/${letterName(delivery.letter, time)}`;
+    let time = times.get(pathAt(0)) ?? channel.host.now().getTime();
+    while (paths.has(pathAt(time))) time += 1000;
+    times.set(pathAt(0), time + 1000);
+    changes.set(pathAt(time), text);
+  }
+  return changes;
+}
+
+/** The relay's own files that have served: a task once nothing more is awaited of its reader, the rest with age. */
+export async function servedIn(messages: Messages): Promise<(RelayFile & { blob: string })[]> {
+  const { channel, forge } = messages;
+  const isTask = (path: string): boolean => posix.basename(path).startsWith("task-");
+  const old = channel.host.now().getTime() - KEPT_MS;
+  const candidates = entriesIn(channel, [INBOX]).filter(({ path }) => isTask(path) || timeInName(path) < old);
+  const served = [];
+  for (const file of withBytes(channel, candidates)) {
+    const relayed = file.bytes && relayedIn(toText(file.bytes));
+    if (!relayed) continue;
+    const thread = isTask(file.path)
+      ? (messages.thread(relayed.re) ?? (await forge.thread(relayed.re)))
+      : null;
+    const waiting =
+      thread?.state === "open" &&
+      ((await messages.get(relayed.re))?.standing.waitingOn.includes(relayed.to) ?? true);
+    if (!waiting) served.push(file);
+  }
+  return served;
+}

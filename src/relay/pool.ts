@@ -1,0 +1,131 @@
+import { posix } from "node:path";
+import type { Channel } from "../authority/channel.ts";
+import { bodyOf, readFrontMatter, withFields } from "../channel/front-matter.ts";
+import type { Changes } from "../git/commit.ts";
+import { liveLease, openDesk } from "../loop/board.ts";
+import { checkedTask } from "../loop/tasks.ts";
+import { Unusable } from "../machine/errors.ts";
+import type { Messages } from "../messages/messages.ts";
+import { phraseFrom } from "../messages/send.ts";
+import type { Duty } from "./duty.ts";
+import { entriesIn, freePath, type RelayFile, takenIn, textOf, withBytes } from "./files.ts";
+import { TASKS } from "./folders.ts";
+import { keyed, type Posted } from "./outbox.ts";
+import { isSendersFault } from "./posting.ts";
+import { keyOf, receiptOf } from "./receipts.ts";
+
+export const PLACES = ["pool", "claimed", "done"] as const;
+const PRIORITIES = new Map([
+  ["high", 1],
+  ["medium", 4],
+  ["low", 7],
+]);
+
+export interface PoolFile extends Posted {
+  /** Unlike `key`, it stays the same as the file is moved and its status is rewritten. Null if it cannot be read. */
+  task: string | null;
+}
+
+/** Where a file belongs, and what its front matter should say there. */
+export interface Placing {
+  file: PoolFile;
+  place: (typeof PLACES)[number];
+  text: string;
+}
+
+export function poolFile(file: RelayFile): PoolFile {
+  try {
+    const { field } = readTask(file);
+    return { ...keyed(file), task: keyOf(posix.basename(file.path), field("id"), field("created_at")) };
+  } catch (error) {
+    if (!isSendersFault(error)) throw error;
+    return { ...keyed(file), task: null };
+  }
+}
+
+/** What is done is never read again, so it costs nothing. */
+export function poolOf(channel: Channel, head?: string): PoolFile[] {
+  return withBytes(channel, entriesIn(channel, [`${TASKS}/pool`, `${TASKS}/claimed`], head)).map(poolFile);
+}
+
+export function readTask(file: RelayFile): { text: string; field(key: string): string } {
+  const written = textOf(file);
+  const text = written.trimStart().startsWith("---") ? written : `---\n---\n\n${written}`;
+  const {
+    fields,
+    faults: [fault],
+  } = readFrontMatter(text);
+  if (fault) throw new Unusable("bad-front-matter", `Line ${fault.line}: ${fault.message}`);
+  return {
+    text,
+    field: (key) =>
+      fields
+        .get(key)
+        ?.items.map((item) => item.text)
+        .join(", ") ?? "",
+  };
+}
+
+/** Opens the file's task, unless a duty that died has. Returns its number. */
+export async function openTask({ channel, steward }: Duty, file: PoolFile): Promise<number> {
+  const { text, field } = readTask(file);
+  const whole = bodyOf(text).trim();
+  const [heading = "", title = posix.basename(file.path, ".md")] = /^# +(.+)/.exec(whole) ?? [];
+  const facts = ["id", "created_by", "tags"].filter(field).map((key) => `${key} ${field(key)}`);
+  const origin = `From the task pool, where it claims: ${facts.join("; ") || "nothing"}. Its key is ${file.task}.`;
+  const task = checkedTask(channel.manifest, {
+    title: phraseFrom(title),
+    body: `${origin}\n\n${whole.slice(heading.length).trim()}`,
+    prio: PRIORITIES.get(field("priority").toLowerCase()),
+  });
+  const forge = await channel.forge(steward);
+  const { board, threads } = await openDesk(channel, forge);
+  const earlier = board.tasks.find(
+    (it) => it.title === task.title && threads.get(it.number)?.body.startsWith(origin),
+  );
+  return (earlier ?? (await forge.open(task))).number;
+}
+
+/** The files that do not show their task as it stands. The claim's slot decides, and never the folder. */
+export async function misplacedIn(
+  duty: Pick<Duty, "channel" | "slots">,
+  { forge, threads }: Messages,
+  files: PoolFile[],
+): Promise<Placing[]> {
+  if (files.length === 0) return [];
+  const { board } = await openDesk(duty.channel, forge, threads);
+  const misplaced: Placing[] = [];
+  for (const file of files) {
+    const number = file.task && receiptOf(duty, file.task)?.thread;
+    if (!number) continue;
+    const { text, field } = readTask(file);
+    const open = (threads.get(number) ?? (await forge.thread(number)))?.state === "open";
+    const holder = open ? liveLease(board, number)?.holder : field("claimed_by");
+    const place = !open ? "done" : holder ? "claimed" : "pool";
+    const wanted = {
+      status: place === "pool" ? "open" : place,
+      claimed_by: holder ?? "",
+      thread: `${number}`,
+    };
+    const shown = Object.entries(wanted).every(([key, value]) => field(key) === value);
+    if (!shown || !file.path.startsWith(`${TASKS}/${place}/`))
+      misplaced.push({ file, place, text: withFields(text, wanted) });
+  }
+  return misplaced;
+}
+
+/** A file that has been edited since it was read waits for the next sync. */
+export function poolChanges(channel: Channel, head: string, misplaced: Placing[]): Changes {
+  const changes: Changes = new Map();
+  if (misplaced.length === 0) return changes;
+  const [unchanged, taken] = [
+    new Set(poolOf(channel, head).map(({ key }) => key)),
+    takenIn(channel, [TASKS], head),
+  ];
+  for (const { file, place, text } of misplaced.filter(({ file }) => unchanged.has(file.key))) {
+    const stays = file.path.startsWith(`${TASKS}/${place}/`);
+    changes.set(file.path, null);
+    changes.set(stays ? file.path : freePath(`${TASKS}/${place}/${posix.basename(file.path)}`, taken), text);
+  }
+  return changes;
+}

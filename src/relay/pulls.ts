@@ -1,0 +1,166 @@
+import type { Channel } from "../authority/channel.ts";
+import { leaksIn } from "../channel/disclosure.ts";
+import type { Participant } from "../channel/participant.ts";
+import type { Thread } from "../forge/forge.ts";
+import { changesTo, commitsBetween, type Difference, differencesBetween } from "../git/history.ts";
+import { mergedTree } from "../git/merge.ts";
+import { type Desk, openDesk } from "../loop/board.ts";
+import { holdOn, isStranger, ownersOf } from "../loop/catalogue.ts";
+import { sayOnce } from "../loop/marks.ts";
+import { closedBy } from "../loop/task-text.ts";
+import type { Messages } from "../messages/messages.ts";
+import type { Swept } from "../messages/sweep.ts";
+import { screenLine } from "../text/screen.ts";
+import { textOf, withBytes } from "./files.ts";
+import { isFurniture, isRelayRecord, OUTBOX } from "./folders.ts";
+import { readLetter } from "./letter.ts";
+import { isSendersFault } from "./posting.ts";
+import { describeHeld, OWN_BRANCH } from "./publish.ts";
+
+const FILE_LIMIT = 1000;
+const PLAIN_FILE = "100644";
+
+/** An open pull request at one commit. */
+interface Carrier {
+  thread: Thread;
+  commit: string;
+  /** What merging it would change. Null if it conflicts. */
+  differences: Difference[] | null;
+  /** What any of its commits touches, since a merge brings them all into history. */
+  touched: string[];
+  messages: string[];
+}
+
+/** Merges those that carry only letters, and the relay's own. Others that touch the outbox are told why not. */
+export async function mergeRelayPulls(messages: Messages, steward: Participant, swept: Swept): Promise<void> {
+  const { channel, forge, threads } = messages;
+  const { branches, defaultBranch } = channel;
+  const desk = await openDesk(channel, forge, threads);
+  const pulls = (desk.board.halt ? [] : desk.board.pulls).flatMap((number) => {
+    const thread = threads.get(number);
+    const { base, fork, draft, head = "" } = thread?.pull ?? {};
+    return thread && base === defaultBranch && !fork && !draft && !holdOn(thread, desk.board.settings.labels)
+      ? { thread, head }
+      : [];
+  });
+  if (pulls.length > 0) await branches.read([defaultBranch, ...pulls.map(({ head }) => head)]);
+
+  for (const { thread, head } of pulls) {
+    const { number } = thread;
+    const own = isOwn(channel, thread);
+    const carrier = carrierOf(channel, thread, branches.head(head), own);
+    if (!carrier) continue;
+    const { commit, differences } = carrier;
+    if (own && differences === null) {
+      // The next sync makes it anew, from the branch as it then stands.
+      if (head.startsWith(`${OWN_BRANCH}sync-`)) await forge.close(number, "not-planned");
+      continue;
+    }
+    const fault = faultOf(channel, carrier, own);
+    if (fault) {
+      if (await refuse(desk, steward, carrier, fault))
+        swept.done.push(`Did not merge #${number}, and said why there.`);
+      continue;
+    }
+    const merge = await forge.merge(number, { commit, title: `Merge relay pull request #${number}` });
+    if (merge.outcome === "blocked") swept.problems.push(describeHeld({ pull: number, why: merge.why }));
+    if (merge.outcome !== "merged") continue;
+    swept.done.push(`Merged #${number}, which holds only relay files.`);
+    if (own) await branches.remove(head);
+    await branches.read([defaultBranch]);
+  }
+}
+
+/** While one is open, another would deliver the same letters again. */
+export async function hasOpenSync({ channel, forge, threads }: Messages): Promise<boolean> {
+  const { board } = await openDesk(channel, forge, threads);
+  const open = board.pulls.flatMap((number) => threads.get(number) ?? []);
+  return open.some((thread) => isOwn(channel, thread) && thread.pull?.head.startsWith(`${OWN_BRANCH}sync-`));
+}
+
+function isOwn({ manifest }: Channel, { author, pull }: Thread): boolean {
+  const owners = ownersOf(manifest, author);
+  const bySteward =
+    owners.length > 0
+      ? manifest.identity === "shared" || owners.some(({ roles }) => roles.length > 0)
+      : !isStranger(manifest, author);
+  return bySteward && pull?.fork === false && pull.head.startsWith(OWN_BRANCH);
+}
+
+/** Null if it is nothing to the relay. */
+function carrierOf(channel: Channel, thread: Thread, commit: string | null, own: boolean): Carrier | null {
+  const { repository, branches, defaultBranch } = channel;
+  const base = branches.head(defaultBranch);
+  if (!commit || !base) return null;
+  const touched = changesTo(repository, commit, [""], base)
+    .filter(({ merge }) => !merge)
+    .map(({ path }) => path);
+  if (touched.length === 0 || !(own || touched.some(isInOutbox))) return null;
+  const tree = mergedTree(repository, base, commit);
+  const messages = commitsBetween(repository, base, commit).map(({ message }) => message);
+  return {
+    thread,
+    commit,
+    touched,
+    messages,
+    differences: tree === null ? null : differencesBetween(repository, base, tree),
+  };
+}
+
+function faultOf(
+  channel: Channel,
+  { thread, differences, touched, messages }: Carrier,
+  own: boolean,
+): string | null {
+  if (differences === null) return `It conflicts with ${channel.defaultBranch}.`;
+  const fits = (path: string): boolean =>
+    isRelayRecord(path) && (own || (isInOutbox(path) && !isFurniture(path)));
+  const stray = [...touched, ...differences.map(({ path }) => path)].find((path) => !fits(path));
+  if (stray !== undefined) return `It touches ${stray}, which is no message file.`;
+  const odd = differences.find(
+    ({ before, after }) => (after && after.mode !== PLAIN_FILE) || (before && !own),
+  );
+  if (odd) return `It may only add regular files, and ${odd.path} is not such an addition.`;
+  if (closedBy(thread, messages).all.length > 0) return "Its text would close an issue as it is merged.";
+  if (own) return null;
+  return differences.length > FILE_LIMIT
+    ? `It has over ${FILE_LIMIT} files.`
+    : senderFault(channel, thread, differences);
+}
+
+/** A sender with an account has to use it. One with none relies on whoever may write to a private repository. */
+function senderFault(channel: Channel, { author }: Thread, differences: Difference[]): string | null {
+  const { manifest } = channel;
+  const entries = differences.map(({ path, after }) => ({ path, blob: after?.object ?? "", regular: true }));
+  const senders = new Set<Participant>();
+  for (const file of withBytes(channel, entries)) {
+    try {
+      senders.add(readLetter(textOf(file), manifest).from);
+    } catch (error) {
+      if (!isSendersFault(error)) throw error;
+      return `${file.path} cannot be read. ${error.message}`;
+    }
+  }
+  const [sender, another] = senders;
+  if (!sender) return "It adds nothing.";
+  if (another) return `It has files from both ${sender.id} and ${another.id}.`;
+  const vouched = sender.login === null && manifest.identity === "shared" && !isStranger(manifest, author);
+  return vouched || ownersOf(manifest, author).includes(sender)
+    ? null
+    : `Its files are from ${sender.id}, whose account is not ${author}.`;
+}
+
+function refuse(
+  desk: Desk,
+  steward: Participant,
+  { thread, commit }: Carrier,
+  fault: string,
+): Promise<boolean> {
+  const why =
+    leaksIn(desk.board.manifest, fault).length > 0 ? "A name in it may not be told." : screenLine(fault).text;
+  return sayOnce(desk, steward, thread, `The relay will not merge ${commit.slice(0, 12)}.`, ` ${why}`);
+}
+
+function isInOutbox(path: string): boolean {
+  return path.startsWith(`${OUTBOX}/`);
+}

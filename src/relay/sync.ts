@@ -1,0 +1,152 @@
+import { posix } from "node:path";
+import type { Channel } from "../authority/channel.ts";
+import { requireRunning } from "../authority/open.ts";
+import { requireParticipant } from "../channel/manifest.ts";
+import type { Participant } from "../channel/participant.ts";
+import type { Changes } from "../git/commit.ts";
+import { Messages } from "../messages/messages.ts";
+import { markRead } from "../messages/reply.ts";
+import type { Swept } from "../messages/sweep.ts";
+import { screenLine } from "../text/screen.ts";
+import { undelivered } from "./catalogue.ts";
+import type { Delivery } from "./deliveries.ts";
+import { type Duty, onDuty, requireSteward } from "./duty.ts";
+import { entriesIn, freePath, type RelayFile, takenIn, textOf } from "./files.ts";
+import { ARCHIVE, INBOX, OUTBOX } from "./folders.ts";
+import { inboxChanges, servedIn } from "./inbox.ts";
+import { readLetter } from "./letter.ts";
+import { outboxAt, type Posted, unsentIn } from "./outbox.ts";
+import { misplacedIn, openTask, type Placing, type PoolFile, poolChanges, poolOf, readTask } from "./pool.ts";
+import { isSendersFault, post, reportUnread } from "./posting.ts";
+import { describeHeld, publish } from "./publish.ts";
+import { hasOpenSync, mergeRelayPulls } from "./pulls.ts";
+import { receiptOf, receive } from "./receipts.ts";
+
+const DELIVERIES_A_SYNC = 1000;
+
+type Reading = Pick<Duty, "channel" | "slots">;
+
+/** What has to change on the default branch. */
+interface Filing {
+  deliveries: Delivery[];
+  handled: (RelayFile & { blob: string })[];
+  misplaced: Placing[];
+}
+
+/** Turns files into threads and threads into files. Safe to repeat and to race; with nothing due, it writes nothing. */
+export async function sync(channel: Channel, steward: Participant, swept: Swept): Promise<void> {
+  requireSteward(steward);
+  requireRunning(channel.authority);
+  const messages = await Messages.open(channel, steward);
+  await messages.recall();
+  await mergeRelayPulls(messages, steward, swept);
+  const reading = { channel, slots: new Map() };
+  const [outbox, pool] = [outboxAt(channel), poolOf(channel)];
+  const unread =
+    outbox.some(({ key }) => !receiptOf(reading, key)) || unopenedAmong(reading, pool).length > 0;
+  if (!unread && !(await filingDue(reading, messages, outbox, pool))) return;
+  await onDuty(channel, steward, "relay", async (duty) => {
+    await takeIn(duty, swept);
+    await giveOut(duty, swept);
+  });
+}
+
+async function takeIn(duty: Duty, { done }: Swept): Promise<void> {
+  const { channel } = duty;
+  const take = async (
+    file: Posted,
+    key: string,
+    deed: () => Promise<number>,
+    author?: () => string,
+  ): Promise<void> => {
+    if (!duty.hasTime() || receiptOf(duty, key)) return;
+    const name = screenLine(posix.basename(file.path)).text;
+    try {
+      const thread = await deed();
+      receive(duty, key, thread);
+      done.push(`Relayed ${name} to #${thread}.`);
+    } catch (error) {
+      if (!isSendersFault(error)) throw error;
+      done.push(
+        `Reported in #${await reportUnread(duty, file, error.message, author?.())} that ${name} cannot be relayed.`,
+      );
+      receive(duty, file.key, null);
+    }
+  };
+  for (const file of unsentIn(channel))
+    await take(file, file.key, () => post(duty, file, readLetter(textOf(file), channel.manifest)));
+  for (const file of unopenedAmong(duty, poolOf(channel)))
+    await take(
+      file,
+      file.task ?? file.key,
+      () => openTask(duty, file),
+      () => (file.task ? readTask(file).field("created_by") : ""),
+    );
+}
+
+async function giveOut(duty: Duty, swept: Swept): Promise<void> {
+  const { channel, steward } = duty;
+  const messages = await Messages.open(channel, steward);
+  const filing = duty.hasTime() && (await filingDue(duty, messages, outboxAt(channel), poolOf(channel)));
+  if (!filing) return;
+  const { deliveries, handled, misplaced } = filing;
+  const counts = `${deliveries.length} delivered, ${handled.length} archived, ${misplaced.length} tasks placed`;
+  const held = await publish(
+    channel,
+    steward,
+    { kind: "sync", subject: `relay, ${counts}` },
+    (head) =>
+      new Map([
+        ...archiving(channel, head, handled),
+        ...inboxChanges(channel, head, deliveries),
+        ...poolChanges(channel, head, misplaced),
+      ]),
+  );
+  if (held) return void swept.problems.push(describeHeld(held));
+  swept.done.push(`Relay files: ${counts}.`);
+  for (const { key, letter, readByDelivery } of deliveries) {
+    // What is left over is found in the inbox by the next sync, which carries on from here.
+    if (!duty.hasTime()) break;
+    if (readByDelivery)
+      await markRead(channel, { ...requireParticipant(channel.manifest, letter.to), cannot: [] }, letter.re);
+    receive(duty, key, letter.re);
+  }
+}
+
+/** Null if there is nothing, or if it has to wait for an earlier pull request. */
+async function filingDue(
+  reading: Reading,
+  messages: Messages,
+  outbox: ReturnType<typeof outboxAt>,
+  pool: PoolFile[],
+): Promise<Filing | null> {
+  const filing = {
+    deliveries: undelivered(messages).slice(0, DELIVERIES_A_SYNC),
+    handled: [...outbox.filter(({ key }) => receiptOf(reading, key)?.thread), ...(await servedIn(messages))],
+    misplaced: await misplacedIn(reading, messages, pool),
+  };
+  return Object.values(filing).some(({ length }) => length > 0) && !(await hasOpenSync(messages))
+    ? filing
+    : null;
+}
+
+function unopenedAmong(reading: Reading, pool: PoolFile[]): PoolFile[] {
+  return pool.filter(({ key, task }) => !receiptOf(reading, key) && !(task && receiptOf(reading, task)));
+}
+
+/** A folder for each day keeps every tree small. A file that was overwritten since it was read stays. */
+function archiving(channel: Channel, head: string, handled: Filing["handled"]): Changes {
+  const changes: Changes = new Map();
+  if (handled.length === 0) return changes;
+  const folder = `${ARCHIVE}/${channel.host.now().toISOString().slice(0, 10)}`;
+  const standing = new Map(entriesIn(channel, [OUTBOX, INBOX], head).map(({ path, blob }) => [path, blob]));
+  const taken = takenIn(channel, [folder], head);
+  for (const { path, bytes } of handled.filter(({ path, blob }) => standing.get(path) === blob)) {
+    changes.set(path, null);
+    changes.set(
+      freePath(`${folder}/${path.startsWith(INBOX) ? "inbox" : "outbox"}/${posix.basename(path)}`, taken),
+      bytes,
+    );
+  }
+  return changes;
+}
