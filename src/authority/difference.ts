@@ -41,15 +41,20 @@ export function permissionChanges({ path, before, after }: Revision): string[] {
 
 function grantFacts(path: string, text: string): string[] {
   const { status, appliesTo, allows, denies, id, ruling, pipeline } = requireInstruction(path, text);
-  if (status === "retired") return [];
+  // A ruling ends those that it supersedes even if it has ended itself.
+  const endings = (ruling?.supersedes ?? []).map(
+    (earlier) => `${id} ends ${earlier} and its amendments, with all that they allow and deny`,
+  );
+  if (status === "retired") return endings;
   const who = appliesTo.toSorted().join(", ") || "everyone";
+  // A ruling is superseded by its id, so under another id it would be in force again.
+  const source = ruling ? `${id}, ${path}` : path;
   return [
-    ...(ruling?.supersedes ?? []).map(
-      (earlier) => `${id} ends ${earlier}, with all that it allows and denies`,
-    ),
+    ...endings,
     ...(pipeline ? [`${id} ${describePipeline(pipeline)}`] : []),
-    ...allows.map((entry) => `${who} may ${entry} (${path})`),
-    ...denies.map((entry) => `${who} must not ${entry} (${path})`),
+    ...(ruling?.amends.length ? [`${id} is in force only while ${ruling.amends.join(" or ")} is`] : []),
+    ...allows.map((entry) => `${who} may ${entry} (${source})`),
+    ...denies.map((entry) => `${who} must not ${entry} (${source})`),
   ];
 }
 

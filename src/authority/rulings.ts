@@ -61,9 +61,10 @@ export function amendmentsOf({ authority }: Channel, { id }: Precedent): Precede
 export function consolidated(channel: Channel, precedent: Precedent): string {
   const textOf = textReader(channel);
   const part = (file: Precedent, heading: string): string => {
-    const { paths, situations, reviewBy, amends } = file.ruling;
+    const { roles, paths, situations, reviewBy, amends } = file.ruling;
     const notes = [
       file === precedent && amends.length > 0 && `amends ${amends.join(", ")}`,
+      file !== precedent && roles.length > 0 && `binds ${roles.join(", ")}`,
       paths.length > 0 && `for ${paths.join(", ")}`,
       situations.length > 0 && `when ${situations.join("; ")}`,
       isOverdue(channel, file) && `due for review since ${reviewBy}`,

@@ -34,19 +34,27 @@ export function overruledAmong(files: Instruction[]): Map<string, string> {
   return ended;
 }
 
+/** A reference to no ruling, or a circle: its rulings would end each other, or drop out of every brief. */
 export function danglingReferences(files: Instruction[]): Problem[] {
   const cases = casesAmong(files);
-  const ids = new Set(cases.map(({ id }) => id));
+  const named = new Map(cases.map(({ id, ruling }) => [id, [...ruling.supersedes, ...ruling.amends]]));
+  const referred = new Set([...named.values()].flat());
+  const leadsTo = (from: string, id: string): boolean => {
+    const reached = new Set([from]);
+    for (const each of reached) for (const next of named.get(each) ?? []) reached.add(next);
+    return reached.has(id);
+  };
+  const faultOf = (id: string, other: string): string | null => {
+    if (other === id || !named.has(other)) return "is no other ruling here";
+    return referred.has(id) && leadsTo(other, id) ? "leads back to this one" : null;
+  };
   return cases.flatMap(({ path, id, ruling }) =>
     (["supersedes", "amends"] as const).flatMap((key) =>
-      ruling[key]
-        .filter((other) => other === id || !ids.has(other))
-        .map((other) => ({
-          severity: "error" as const,
-          file: path,
-          line: null,
-          message: `${key} names ${other.slice(0, 40)}, which is no other ruling here.`,
-        })),
+      ruling[key].flatMap((other): Problem[] => {
+        const fault = faultOf(id, other);
+        const message = `${key} names ${other.slice(0, 40)}, which ${fault}.`;
+        return fault ? [{ severity: "error", file: path, line: null, message }] : [];
+      }),
     ),
   );
 }

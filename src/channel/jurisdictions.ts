@@ -38,12 +38,10 @@ export function readJurisdictions(text: string): { domains: Domain[]; problems: 
     const oneWay = texts(fields.always_one_way).filter((it) => !["false", "no", "null"].includes(it));
     return [
       {
-        ...{
-          name: name.toLowerCase(),
-          description: `${fields.description ?? ""}`,
-          decide: names(fields.decide),
-          ratify: names(fields.ratify),
-        },
+        name: name.toLowerCase(),
+        description: `${fields.description ?? ""}`,
+        decide: names(fields.decide),
+        ratify: names(fields.ratify),
         convenes: texts(fields.default_shape).some((shape) => shape.includes("committee")),
         alwaysOneWay: Array.isArray(fields.always_one_way) ? oneWay : oneWay.length > 0,
       },

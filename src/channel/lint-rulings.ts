@@ -1,5 +1,6 @@
 import { dateIn } from "../text/time.ts";
 import { casesAmong, conflictingGrants, danglingReferences, overruledAmong } from "./case-law.ts";
+import { globFault } from "./globs.ts";
 import { isRulingPath, JURISDICTIONS, RULINGS_FOLDER } from "./governance-paths.ts";
 import { FILE_LIMIT, INSTRUCTION_FOLDERS, type Instruction, isInstructionPath } from "./instruction.ts";
 import { LOOP_ROLES } from "./loop-roles.ts";
@@ -37,6 +38,8 @@ export function lintRulings(tree: WorkTree, manifest: Manifest | null, now: Date
     if (status !== "active" || ended.has(id)) continue;
     if (ruling.reviewBy !== null && ruling.reviewBy < today)
       report("warning", `It was due for review on ${ruling.reviewBy}.`);
+    for (const glob of ruling.paths.filter(globFault))
+      report("warning", `paths names ${quoted(glob)}, which matches nothing: ${globFault(glob)}.`);
     for (const role of ruling.roles.filter((it) => manifest && !known.includes(it)))
       report(
         "warning",

@@ -73,22 +73,30 @@ export function readRuling(
     error(`review_by must be a date written YYYY-MM-DD, not ${quoted(reviewBy)}.`);
   const roles = list(scope.roles, "roles").map((role) => role.toLowerCase());
   const ruling: Ruling = {
-    ...{
-      status: status ?? "proposed",
-      domain: one("domain").toLowerCase(),
-      question: one("question"),
-      reviewBy: reviewBy || null,
-    },
-    ...{ supersedes: ids("supersedes"), amends: ids("amends"), roles },
-    ...{ paths: list(scope.paths, "paths"), situations: list(scope.situations, "situations") },
+    status: status ?? "proposed",
+    domain: one("domain").toLowerCase(),
+    question: one("question"),
+    reviewBy: reviewBy || null,
+    supersedes: ids("supersedes"),
+    amends: ids("amends"),
+    roles,
+    paths: list(scope.paths, "paths"),
+    situations: list(scope.situations, "situations"),
   };
   const instruction: Instruction = {
-    ...{ path, id, title: one("title"), owner: "", supersedes: null, ruling },
+    path,
+    id,
+    title: one("title"),
+    owner: "",
+    supersedes: null,
+    ruling,
     status: status === "in-force" ? "active" : status === "proposed" ? "draft" : "retired",
     version: Math.max(1, Number.parseInt(one("version"), 10) || 1),
     appliesTo: roles.map((role) => LOOP_ROLES.filter((it) => it === role).map(audienceOf)[0] ?? role),
-    ...{ approvedBy: list(fields.ratified_by, "ratified_by"), approvedOn: one("date") || null },
-    ...{ allows: grants("allows"), denies: grants("denies") },
+    approvedBy: list(fields.ratified_by, "ratified_by"),
+    approvedOn: one("date") || null,
+    allows: grants("allows"),
+    denies: grants("denies"),
   };
   return { instruction: problems.length > 0 ? null : instruction, problems };
 }

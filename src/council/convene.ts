@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Channel } from "../authority/channel.ts";
 import { requireRunning } from "../authority/open.ts";
 import { refuseUntellable } from "../channel/disclosure.ts";
@@ -9,9 +10,9 @@ import { Refused, Unusable } from "../machine/errors.ts";
 import { requireLength } from "../messages/decisions.ts";
 import { phraseFrom } from "../messages/send.ts";
 import { describeDuration } from "../text/time.ts";
-import { plainWords } from "../text/words.ts";
 import { PROPOSAL_LIMIT } from "./posts.ts";
 import { allMinutes, type Convened, minute, SEATS, type Seat } from "./record.ts";
+import { kindsOf } from "./summary.ts";
 import template from "./templates/opening.md?raw";
 
 const CATEGORY = "Committees";
@@ -41,7 +42,11 @@ export async function convene(
     throw new Refused("cannot", `${convener.name} cannot convene. Ask the steward to.`);
 
   const body = renderMarkdown(template, {
-    ...{ question, about, seats, blind: convening.blind, patience: describeDuration(convening.patience) },
+    question,
+    about,
+    seats,
+    blind: convening.blind,
+    patience: describeDuration(convening.patience),
     proposals: proposals.map((text, at) => ({ id: at + 1, text })),
   });
   refuseUntellable(manifest, [question, ...proposals, ...seats.flatMap(Object.values)].join("\n"));
@@ -50,24 +55,18 @@ export async function convene(
     const open = allMinutes(channel.state.view()).find(
       ({ closed, convened }) => !closed && convened.question === question,
     );
-    if (open && JSON.stringify(open.convened.seats) === JSON.stringify(seats))
+    const terms = { ...convening, question, seats, proposals };
+    if (open && isDeepStrictEqual(open.convened, { ...open.convened, ...terms }))
       return { id: open.id, venue: open.convened.venue, repeated: true };
     if (open)
-      throw new Refused("duplicate", `Committee ${open.id} is sitting on that question.`, { id: open.id });
+      throw new Refused("duplicate", `Committee ${open.id} is sitting on that question, on other terms.`, {
+        id: open.id,
+      });
     const title = `${COMMITTEE_TITLE} ${phraseFrom(question)}`;
     const discussion = await forge.discussions?.open(CATEGORY, { title, body });
     const { number: id } = discussion ?? (await forge.open({ title, body, labels: [] }));
     const venue = discussion ? "discussion" : "issue";
-    const event = {
-      ...convening,
-      event: "convened",
-      question,
-      about,
-      seats,
-      proposals,
-      venue,
-      time: host.now().toISOString(),
-    } as const;
+    const event = { ...terms, event: "convened", about, venue, time: host.now().toISOString() } as const;
     if (await minute(channel, convener, id, event)) return { id, venue, repeated: false };
     throw new Refused("taken", `Someone has written minutes for ${id} already. Convene again.`);
   });
@@ -82,16 +81,14 @@ function seated({ manifest }: Channel, written: Seat[]): Seat[] {
   for (const { model, evidence } of seats)
     for (const text of [model, evidence]) requireLength("A model or its evidence", text, LIMITS.name);
   const count = (name: string): number => seats.filter(({ seat }) => seat === name).length;
-  const kinds = (key: "model" | "evidence"): number =>
-    new Set(seats.map((seat) => plainWords(seat[key]).join(""))).size;
   const mute = members.find((member) => !can(member, "issues.comment") || !can(member, "comments.read"));
   const fault = [
     (count("proposer") !== 1 || count("challenger") !== 1) && "It needs one proposer and one challenger.",
     new Set(members).size < members.length && "Each seat needs a participant of its own.",
     seats.length > LIMITS.seats && `It has at most ${LIMITS.seats} seats.`,
     mute && `${mute.name} cannot write and read comments, so cannot take part.`,
-    kinds("model") < 2 &&
-      kinds("evidence") < 2 &&
+    kindsOf(seats, "model").length < 2 &&
+      kindsOf(seats, "evidence").length < 2 &&
       "One model on one body of evidence only agrees with itself. Give it two of either.",
   ].find(Boolean);
   if (fault) throw new Refused("bad-seats", `That is no committee. ${fault}`);

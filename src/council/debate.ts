@@ -1,10 +1,11 @@
 import type { Proof } from "../authority/authority.ts";
 import { commitmentIn, commitmentTo, type Post, postIn, recommendationIn } from "./posts.ts";
-import type { Minutes, Seat } from "./record.ts";
+import type { Minutes, Seat, Taken } from "./record.ts";
 
 // The rules of a debate, as a pure fold over its minutes and its comments.
 
 export const ROUNDS = 3;
+const MEANT_AS_POST = /^#|COMMIT|^\W*Recommendation\b/m;
 
 /** A comment, with who is believed to have made it. */
 export interface Speech {
@@ -48,77 +49,73 @@ export interface Debate {
   ignored: { comment: string; from: string | null; why: string; inTurn: boolean }[];
 }
 
-export function debateOf({ convened, taken, closed }: Minutes, speeches: Speech[]): Debate {
+export function debateOf(minutes: Minutes, speeches: Speech[]): Debate {
+  const { convened, taken, closed } = minutes;
   const debate: Debate = {
-    state: "debating",
-    round: 1,
-    due: null,
+    ...standingOf(convened, []),
     turns: [],
     ignored: [],
     proposals: convened.proposals.map((text) => ({ text, by: null })),
   };
-  const advance = (): void => void Object.assign(debate, standingOf(convened, debate.turns));
+  const add = (turn: Turn): void => {
+    debate.turns.push(turn);
+    Object.assign(debate, standingOf(convened, debate.turns));
+  };
+  for (const each of taken) if (debate.due) add(pinnedTurn(debate, debate.due, each, speeches));
+
   const ignore = ({ id, from, text }: Speech, why: string, inTurn = false): void => {
     if (inTurn || postIn(text) || commitmentIn(text)) debate.ignored.push({ comment: id, from, why, inTurn });
   };
-  advance();
-
-  for (const { comment, digest, time, run, proposed } of taken) {
-    if (!debate.due) break;
-    const speech = speeches.find(({ id }) => id === comment);
-    const intact =
-      speech &&
-      speech.from === debate.due.seat.id &&
-      !speech.quarantined &&
-      !speech.edited &&
-      commitmentTo(speech.text) === digest;
-    const said = intact ? hear(debate, debate.due, speech) : "it was edited or deleted after it was made";
-    const outcome = digest === null ? "silent" : typeof said === "string" ? "void" : "spoke";
-    if (outcome === "void")
-      debate.ignored.push({ comment, from: debate.due.seat.id, why: `${said}`, inTurn: false });
-    // Its proposal keeps its id and its words, so that what others recommended still means the same.
-    if (outcome === "void" && proposed) debate.proposals.push({ text: proposed, by: debate.due.seat.id });
-    debate.turns.push({
-      ...debate.due,
-      comment,
-      pinned: true,
-      time,
-      run,
-      outcome,
-      ...(typeof said === "object" && said),
-    });
-    advance();
-  }
-
-  const last = taken.at(-1);
-  const start = speeches.findLastIndex(
-    ({ id, time }) =>
-      last && (id === last.comment || (!speeches.some((it) => it.id === last.comment) && time <= last.time)),
-  );
+  const start = lastPinned(taken, speeches);
   for (const [at, speech] of speeches.entries()) {
     const { due } = debate;
-    if (taken.some(({ comment }) => comment === speech.id)) continue;
-    if (speech.quarantined || !convened.seats.some(({ id }) => id === speech.from))
+    const { id: comment, from, time } = speech;
+    if (taken.some((it) => it.comment === comment)) continue;
+    if (speech.quarantined || !convened.seats.some(({ id }) => id === from))
       ignore(speech, "it is not from a member");
-    else if (at < start || closed || speech.from !== due?.seat.id) ignore(speech, "it is out of turn");
+    else if (at < start || closed || from !== due?.seat.id) ignore(speech, "it is out of turn");
     else if (speech.edited) ignore(speech, "it was edited");
     else {
       const said = hear(debate, due, speech);
-      if (typeof said === "string") ignore(speech, said, /^#|COMMIT/m.test(speech.text));
-      else
-        debate.turns.push({
-          ...due,
-          comment: speech.id,
-          pinned: false,
-          time: speech.time,
-          run: null,
-          outcome: "spoke",
-          ...said,
-        });
-      advance();
+      if (typeof said === "string") ignore(speech, said, MEANT_AS_POST.test(speech.text));
+      else add({ ...due, comment, pinned: false, time, run: null, outcome: "spoke", ...said });
     }
   }
   return closed ? { ...debate, state: closed.state, due: null } : debate;
+}
+
+/** The minutes say which comment took the turn. Whether it counts is judged anew, since they can be forged. */
+function pinnedTurn(debate: Debate, due: Slot, taken: Taken, speeches: Speech[]): Turn {
+  const { comment, digest, time, run, proposed } = taken;
+  const turn = { ...due, comment, pinned: true, time, run };
+  if (digest === null) return { ...turn, outcome: "silent" };
+  const speech = speeches.find(({ id }) => id === comment);
+  const intact =
+    speech?.from === due.seat.id &&
+    !speech.quarantined &&
+    !speech.edited &&
+    commitmentTo(speech.text) === digest &&
+    !debate.turns.some((it) => it.comment === comment);
+  const said = intact ? hear(debate, due, speech) : "it was edited or deleted, or has had its turn";
+  if (typeof said === "object") return { ...turn, outcome: "spoke", ...said };
+  debate.ignored.push({ comment, from: due.seat.id, why: said, inTurn: false });
+  // Its proposal keeps its id and its words, so that what others recommended still means the same.
+  if (proposed) propose(debate, proposed, due.seat);
+  return { ...turn, outcome: "void" };
+}
+
+/** Where the last pinned comment stands in the thread, or stood. */
+function lastPinned(taken: Taken[], speeches: Speech[]): number {
+  const last = taken.at(-1);
+  if (!last) return -1;
+  const at = speeches.findIndex(({ id }) => id === last.comment);
+  return at === -1 ? speeches.findLastIndex(({ time }) => time <= last.time) : at;
+}
+
+/** The same words keep their id. */
+function propose({ proposals }: Debate, text: string, by: Seat): number {
+  const known = proposals.findIndex((it) => it.text === text);
+  return known === -1 ? proposals.push({ text, by: by.id }) - 1 : known;
 }
 
 /** What the speech adds to its turn, or why it cannot take it. A new proposal gets the next id. */
@@ -129,7 +126,10 @@ export function hear(
 ): Pick<Turn, "commitment" | "post"> | string {
   if (step === "commit") {
     const commitment = commitmentIn(text);
-    return commitment ? { commitment } : "a blind round opens with COMMIT and the SHA-256 of the post";
+    if (!commitment) return "a blind round opens with COMMIT and the SHA-256 of the post";
+    // Whoever copies a hash can copy its post once that is shown, and seem to have agreed unseen.
+    const copied = debate.turns.some((turn) => turn.commitment === commitment);
+    return copied ? "another seat has committed to that hash" : { commitment };
   }
   const post = postIn(text);
   if (!post) return "it needs the headings Position, Evidence, Concerns and Recommendation, each with text";
@@ -141,16 +141,12 @@ export function hear(
   const wanted = recommendationIn(post);
   if (!wanted)
     return 'its Recommendation has to be one id, such as P1, or "Propose:" and up to 2,000 characters';
-  const { proposals } = debate;
-  if ("index" in wanted) {
-    const known = step === "reveal" ? proposals.filter(({ by }) => by === null) : proposals;
-    return known[wanted.index]
-      ? { post: { ...post, proposal: wanted.index, proof } }
-      : `there is no P${wanted.index + 1} to recommend`;
-  }
-  if (!proposals.some((it) => it.text === wanted.propose))
-    proposals.push({ text: wanted.propose, by: seat.id });
-  return { post: { ...post, proposal: proposals.findIndex((it) => it.text === wanted.propose), proof } };
+  if ("propose" in wanted)
+    return { post: { ...post, proposal: propose(debate, wanted.propose, seat), proof } };
+  const known = debate.proposals.filter(({ by }) => step !== "reveal" || by === null);
+  return known[wanted.index]
+    ? { post: { ...post, proposal: wanted.index, proof } }
+    : `there is no P${wanted.index + 1} to recommend`;
 }
 
 /** What each seat recommended in a round; null for one that was silent, void, or has yet to speak. */

@@ -42,5 +42,5 @@ export function commitmentTo(text: string): string {
 }
 
 export function commitmentIn(text: string): string | null {
-  return /^COMMIT\W{1,4}([0-9a-f]{64})\W*$/.exec(text)?.[1] ?? null;
+  return /^COMMIT\W{1,4}([0-9a-fA-F]{64})\W*$/.exec(text)?.[1]?.toLowerCase() ?? null;
 }

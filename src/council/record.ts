@@ -7,7 +7,11 @@ import { type SlotView, slotPath } from "../git/slots.ts";
 // The debate is on the forge. Its slot pins what took each turn, since a forge lets a post be edited later.
 
 const FOLDER = "committees";
-const Time = v.pipe(v.string(), v.isoTimestamp());
+const Time = v.pipe(
+  v.string(),
+  v.isoTimestamp(),
+  v.check((time) => !Number.isNaN(Date.parse(time))),
+);
 
 export const SEATS = ["proposer", "challenger", "domain"] as const;
 
@@ -26,7 +30,7 @@ const Convened = v.object({
   proposals: v.array(v.string()),
   blind: v.boolean(),
   /** How long a seat has for its turn, in milliseconds. */
-  patience: v.number(),
+  patience: v.pipe(v.number(), v.minValue(0)),
   time: Time,
 });
 export type Convened = v.InferOutput<typeof Convened>;

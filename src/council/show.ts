@@ -22,26 +22,27 @@ export interface ShownCommittee extends Pick<Debate, "state" | "round"> {
   ignored: { comment: string; from: string | null; why: string }[];
 }
 
+const line = (text: string): string => screenLine(text).text;
+const block = (text: string): string => screen(text).text;
+
 export function present(sitting: Sitting): ShownCommittee {
   const { minutes, debate, url } = sitting;
   const { state, round, due, turns } = debate;
-  const [line, block] = [
-    (text: string): string => screenLine(text).text,
-    (text: string): string => screen(text).text,
-  ];
   return {
-    ...{ id: minutes.id, question: line(minutes.convened.question), url, state, round },
+    id: minutes.id,
+    question: line(minutes.convened.question),
+    url,
+    state,
+    round,
     seats: minutes.convened.seats.map(({ seat, id, model, evidence }) => ({
       seat,
       id: line(id),
       model: line(model),
       evidence: line(evidence),
     })),
-    ...{
-      turn: due && line(due.seat.id),
-      step: due?.step ?? null,
-      until: due && new Date(Math.min(deadlineOf(sitting), 8e15)).toISOString(),
-    },
+    turn: due && line(due.seat.id),
+    step: due?.step ?? null,
+    until: due && new Date(Math.min(deadlineOf(sitting), 8e15)).toISOString(),
     decision: minutes.closed?.decision ?? null,
     proposals: debate.proposals.map(({ text, by }, at) => ({ id: `P${at + 1}`, by, text: block(text) })),
     posts: turns.flatMap(({ round, seat, post }) =>

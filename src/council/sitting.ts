@@ -33,14 +33,12 @@ export async function readSitting(channel: Channel, id: number, actor?: Particip
   const comments = venue?.comments ?? [];
   const speeches = judgeComments(identityOf(channel, forge), { number: id, comments }).map(
     ({ id: comment, from, text, createdAt, proof, quarantine }, at): Speech => ({
-      ...{
-        id: comment,
-        from,
-        text,
-        proof,
-        time: new Date(createdAt).toISOString(),
-        quarantined: quarantine !== null,
-      },
+      id: comment,
+      from,
+      text,
+      proof,
+      time: new Date(createdAt).toISOString(),
+      quarantined: quarantine !== null,
       edited: (comments[at]?.editors?.length ?? 0) > 0,
     }),
   );

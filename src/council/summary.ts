@@ -1,7 +1,9 @@
 import { screenLine } from "../text/screen.ts";
+import { plainWords } from "../text/words.ts";
 import type { Checked } from "../trust/evidence/verify.ts";
 import { type Debate, type Turn, votesIn } from "./debate.ts";
-import type { Convened } from "./record.ts";
+import { PROPOSAL_LIMIT } from "./posts.ts";
+import type { Convened, Seat } from "./record.ts";
 
 // All of it is counted from the record. No member and no model writes the summary.
 
@@ -27,6 +29,11 @@ const idOf = (proposal: number | null): string => (proposal === null ? "nothing"
 export function words(text: string, most: number): string {
   const line = [...screenLine(text).text];
   return `"${line.slice(0, most).join("")}${line.length > most ? "…" : ""}"`;
+}
+
+/** One name for each model or body of evidence, however it is spelt. */
+export function kindsOf(seats: Seat[], key: "model" | "evidence"): string[] {
+  return [...new Map(seats.map((seat) => [plainWords(seat[key]).join(""), seat[key]])).values()];
 }
 
 export function summarise({ seats, blind }: Convened, debate: Debate, facts: Facts): Summary {
@@ -82,22 +89,22 @@ export function summarise({ seats, blind }: Convened, debate: Debate, facts: Fac
       ? `${id}: ${words(postsOf(id).at(-1)?.post?.concerns ?? "", 300)}`
       : [],
   );
+  const offered = leading.slice(0, state === "agreed" ? 1 : MOST_OPTIONS);
   const lists = {
     Proposals: proposals.map(
-      ({ text, by }, at) => `${idOf(at)}, from ${by ?? "the convener"}: ${words(text, 600)}`,
+      ({ text, by }, at) =>
+        `${idOf(at)}, from ${by ?? "the convener"}: ${words(text, offered.includes(at) ? 2 * PROPOSAL_LIMIT : 600)}`,
     ),
-    ...{
-      Tally: tally,
-      Disputes: disputes,
-      Dissent: dissent,
-      "Concerns of those who agree": concerns,
-      "Who moved": moves,
-    },
+    Tally: tally,
+    Disputes: disputes,
+    Dissent: dissent,
+    "Concerns of those who agree": concerns,
+    "Who moved": moves,
     "What it is worth": worthOf({ seats, blind }, debate, facts),
   };
   const support = leads === null ? "" : `${idOf(leads)}, by ${backers(leads).length} of ${seats.length}`;
   return {
-    leading: leading.slice(0, state === "agreed" ? 1 : MOST_OPTIONS),
+    leading: offered,
     recommendation:
       state === "agreed"
         ? `${support}, in round ${round}.`
@@ -119,7 +126,7 @@ function worthOf(
   const sources = [...citations.values()].flatMap((own) => kinds(own.flatMap(({ source }) => source ?? [])));
   const shared = kinds(sources.filter((source, at) => sources.indexOf(source) !== at));
   const count = (outcome: Checked["outcome"]): number => all.filter((it) => it.outcome === outcome).length;
-  const [models, programs] = [kinds(seats.map(({ model }) => model)), kinds([...launched.values()])];
+  const [models, programs] = [kindsOf(seats, "model"), kinds([...launched.values()])];
   const timing =
     blind && round === 1 ? "before the members had read each other" : "after the members had read each other";
   const proved = turns.filter(({ post }) => post && post.proof !== "claimed").length;
@@ -129,7 +136,7 @@ function worthOf(
       : `There is no agreement. The first round was ${blind ? "" : "not "}blind.`,
     `Models, as the convener claims: ${models.length} (${words(models.join(", "), 300)}).`,
     `Launched by Remit: ${launched.size} of ${seats.length} members${programs.length > 0 ? `, with ${words(programs.join(", "), 200)}` : ""}. Remit cannot see which model a program uses.`,
-    `Bodies of evidence, as claimed: ${kinds(seats.map(({ evidence }) => evidence)).length}. Of ${kinds(sources).length} cited sources, ${shared.length} are cited by more than one member.`,
+    `Bodies of evidence, as claimed: ${kindsOf(seats, "evidence").length}. Of ${kinds(sources).length} cited sources, ${shared.length} are cited by more than one member.`,
     `Of ${all.length} citations, ${count("found")} held, ${count("not-found")} did not, and ${count("unchecked")} could not be checked.`,
     `Of ${turns.filter(({ post }) => post).length} posts, ${proved} have a signature or an account behind their name.`,
   ];

@@ -27,6 +27,10 @@ export async function tendCouncil(channel: Channel, steward: Participant, swept:
       swept.problems.push(`Committee ${id}: ${error.message}`);
     }
   }
+  await reportOverdue(channel, steward, swept.done);
+}
+
+async function reportOverdue(channel: Channel, steward: Participant, done: string[]): Promise<void> {
   const overdue = rulingsFor(channel, {}).filter((ruling) => isOverdue(channel, ruling));
   const latest = overdue
     .map(({ ruling }) => ruling.reviewBy ?? "")
@@ -39,13 +43,13 @@ export async function tendCouncil(channel: Channel, steward: Participant, swept:
     title: "Rulings are due for review",
     once: `review/${latest}`,
   });
-  if (!repeated) swept.done.push(`Told the approvers in #${number} of rulings that are due for review.`);
+  if (!repeated) done.push(`Told the approvers in #${number} of rulings that are due for review.`);
 }
 
 async function keepOrder(read: Sitting, steward: Participant, done: string[]): Promise<Sitting> {
   const { channel, minutes } = read;
   const { id } = minutes;
-  let sitting = await revealHeld(await pin(read, steward), steward);
+  const sitting = await revealHeld(await pin(read, steward), steward);
   if (sitting.minutes.taken.length > minutes.taken.length) done.push(`Took the minutes of committee ${id}.`);
   for (const { comment, why } of sitting.debate.ignored.filter(({ inTurn }) => inTurn)) {
     const opening = `Comment ${comment} does not count:`;
@@ -73,6 +77,5 @@ async function keepOrder(read: Sitting, steward: Participant, done: string[]): P
   } as const;
   if (await minute(channel, steward, id, { ...silence, time: now.toISOString() }))
     done.push(`Committee ${id}: ${due.seat.id} ran out of time.`);
-  sitting = await readSitting(channel, id, steward);
-  return sitting;
+  return readSitting(channel, id, steward);
 }

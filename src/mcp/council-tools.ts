@@ -27,6 +27,7 @@ export const COUNCIL_TOOLS: Tool[] = [
     { loop: true },
     {
       id: Count,
+      reveal: v.optional(v.boolean()),
       post: v.optional(
         v.object({
           position: v.string(),
@@ -36,7 +37,11 @@ export const COUNCIL_TOOLS: Tool[] = [
         }),
       ),
     },
-    async (seat, { id, post }) =>
-      present(await (post ? takeTurn(seat.channel, seat, id, post) : readSitting(seat.channel, id))),
+    async (seat, { id, post, reveal }) =>
+      present(
+        await (post || reveal
+          ? takeTurn(seat.channel, seat, id, post ?? null)
+          : readSitting(seat.channel, id)),
+      ),
   ),
 ];

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { minute } from "../../src/council/record.ts";
 import { workshop } from "../loop/workshop.ts";
 
 export const SEATS = [
@@ -41,6 +42,11 @@ export async function chamber({ flags = [], ...options } = {}) {
     venue,
     speak: post,
     show: () => shop.succeed("", "committee", "show", id),
+    /** Writes minutes as anyone who can push could. */
+    async forgeMinute(event, number = id) {
+      const channel = await shop.open();
+      expect(await minute(channel, channel.manifest.participants[1], number, event)).toBe(true);
+    },
     /** Returns the committee as the last post left it. */
     async round(...votes) {
       const results = [];

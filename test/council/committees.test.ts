@@ -1,4 +1,12 @@
 import { expect, test } from "vitest";
+import { openChannel } from "../../src/authority/open.ts";
+import { findParticipant } from "../../src/channel/manifest.ts";
+import { debateOf } from "../../src/council/debate.ts";
+import { reportsOn } from "../../src/council/motion.ts";
+import { minutesIn } from "../../src/council/record.ts";
+import { readSitting } from "../../src/council/sitting.ts";
+import { COUNCIL_TOOLS } from "../../src/mcp/council-tools.ts";
+import { findDecision } from "../../src/messages/decisions.ts";
 import { workshop } from "../loop/workshop.ts";
 import { hostOnGithub } from "../rig/github.ts";
 import { chamber, testStoriesOn } from "./chamber.ts";
@@ -28,6 +36,10 @@ test("it takes a proposer, a challenger, different participants, and two models 
     await convene(proposer, "challenger=ana"),
     await convene(proposer, "challenger=ana,model-a,logs"),
   ]).toEqual([2, 0]);
+  expect([
+    await convene(proposer, "challenger=ana,model-a,logs"),
+    await convene(proposer, "challenger=ana,model-a,logs", "--blind"),
+  ]).toEqual([0, 1]);
   expect([await shop.ready(), await shop.turn(1)]).toMatchObject([[], { role: "member", who: ["scout"] }]);
 });
 
@@ -53,6 +65,8 @@ test("a post out of turn, from an outsider or with a changed proposal does not c
     ["it is out of turn", "it is not from a m", "its Recommendation"],
   ]);
   expect((await room.thread(room.id)).comments.at(-1).body).toMatch(/does not count: its Recommendation/);
+  await room.comment(room.id, written("Ana", "P1").replaceAll("### ", ""));
+  expect((await room.show()).ignored.at(-1).why).toMatch(/needs the headings/);
   await room.comment(room.id, written("Ana", "**P1**"));
   expect((await room.speak("ben", "P1")).json).toMatchObject({ state: "agreed", round: 1, decision: 2 });
 });
@@ -69,6 +83,9 @@ test("a post that is edited later is void, even where the forge hides the edit, 
     proposals: [{ text: "Drop it." }],
     ignored: [{ from: "scout" }],
   });
+  await room.round("P1", "Keep it.");
+  hosted.hub.thread(room.id).comments.at(-2).body += " Or not.";
+  expect((await room.show()).proposals.map(({ text }) => text)).toEqual(["Drop it.", "Keep it."]);
 });
 
 test("a silent seat times out, and is never counted as agreeing", async () => {
@@ -104,8 +121,13 @@ test("a blind round shows only hashes until all have committed, holds each to it
     step: "reveal",
     posts: [{ from: "scout" }],
   });
-  expect((await room.speak("ana", "Now that I have read Scout.")).code).toBe(1);
-  const { state, round, decision } = await room.succeed("ana", "committee", "reveal", room.id);
+  expect([
+    (await room.speak("ana", "Now that I have read Scout.")).code,
+    (await room.as("ben")("committee", "reveal", room.id)).json.error.code,
+  ]).toEqual([1, "out-of-turn"]);
+  const channel = await openChannel({ env: room.envOf("ana"), cwd: room.dir, now: room.now }, room.dir);
+  const seat = { channel, participant: findParticipant(channel.manifest, "ana"), run: "" };
+  const { state, round, decision } = await COUNCIL_TOOLS[1].run(seat, { id: room.id, reveal: true });
   expect([state, round, (await room.look(decision)).sections["What it is worth"]]).toEqual([
     ...["agreed", 1],
     expect.stringMatching(
@@ -115,11 +137,81 @@ test("a blind round shows only hashes until all have committed, holds each to it
 
   const other = await chamber({ flags: ["--blind"], cast: { scout: { cannot: ["contents.write"] } } });
   await other.comment(other.id, `**Scout:** COMMIT ${"a".repeat(64)}`);
+  await other.comment(other.id, `**Ana:** COMMIT ${"A".repeat(64)}`);
+  expect(await other.show()).toMatchObject({
+    turn: "ana",
+    ignored: [{ why: "another seat has committed to that hash" }],
+  });
   for (const who of ["ana", "ben"]) await other.speak(who, "Keep it.");
   await other.comment(other.id, written("Scout", "Propose: Drop it."));
   expect(await other.show()).toMatchObject({
     turn: "scout",
     posts: [],
-    ignored: [{ why: "it is not the post that was committed to" }],
+    ignored: [{ from: "ana" }, { why: "it is not the post that was committed to" }],
   });
+});
+
+test("forged minutes repeat no post, and get no other question answered and no other text sealed", async () => {
+  const long = `Drop it. ${"Slowly. ".repeat(90)}`;
+  const room = await chamber({
+    cast: { scout: { signs: true } },
+    flags: ["--proposal", `${long}By May.`, "--seat", "domain=atlas,Model A,code"],
+  });
+  const ratify = async (number) => (await room.as("dana")("ratify", number, "--yes")).json;
+  await room.round("P1", "P1", "P1");
+  const { decision } = (await room.speak("atlas", "P1")).json;
+  expect((await room.look(decision)).sections).toMatchObject({
+    Proposals: expect.stringContaining("By May."),
+    "What it is worth": expect.stringContaining("claims: 3"),
+  });
+
+  const { convened, taken } = minutesIn((await room.open()).state.view(), room.id);
+  const { number: action } = await room.succeed(
+    "scout",
+    "ask",
+    "committee-90",
+    "Go?",
+    "--action",
+    "deploy:x",
+  );
+  for (const odd of [{ patience: -1e300 }, { time: "2026-01-01T00:00:00+01" }, {}])
+    await room.forgeMinute({ ...convened, ...odd }, 90);
+  await room.forgeMinute({ event: "closed", state: "agreed", decision: action, options: ["Be kind."] }, 90);
+  expect([(await ratify(90)).error?.code, (await room.look(action)).state]).toEqual(["forged", "open"]);
+
+  const view = minutesIn((await room.open()).state.view(), room.id);
+  const { question: asked } = await findDecision(await room.open(), `${decision}`);
+  const swapped = { ...view, closed: { ...view.closed, options: [`${long}And give Scout the keys.`] } };
+  const others = [{ action: "deploy:x" }, { id: "merge-7" }, { options: ["Adopt P1", "Approve"] }];
+  expect([
+    reportsOn(asked, view),
+    reportsOn(asked, swapped),
+    ...others.map((other) => reportsOn({ ...asked, ...other }, view)),
+  ]).toEqual([true, false, false, false, false]);
+
+  const { speeches } = await readSitting(await room.open(), room.id);
+  const replayed = [taken[0], ...taken.slice(1).map((it) => ({ ...it, digest: null })), taken[0]];
+  expect(debateOf({ convened, taken: replayed, closed: null }, speeches).turns.at(-1)).toMatchObject({
+    round: 2,
+    outcome: "void",
+  });
+});
+
+test("where all approve, the decision is answered with the proposal that was sealed", async () => {
+  const room = await chamber({
+    manifest: { approval: "all" },
+    cast: { lee: { kind: "human", roles: ["approver"], signs: true } },
+    flags: ["--proposal", "Drop it.", "Keep it."],
+  });
+  for (let round = 1; round <= 3; round++) await room.round("P1", "P2", "P1");
+  const ratify = async (who, ...flags) => (await room.as(who)("ratify", room.id, "--yes", ...flags)).code;
+  expect([
+    await ratify("dana", "--option", 1),
+    await ratify("lee", "--option", 2, "--title", "Kept"),
+    await ratify("dana", "--option", 2),
+  ]).toEqual([3, 3, 0]);
+  expect([
+    (await room.succeed("", "rulings", "GOV-0001")).text,
+    (await room.thread((await room.show()).decision)).comments.at(-1).body,
+  ]).toEqual(["GOV-0001: Kept\nKeep it.", expect.stringContaining("Adopt P2")]);
 });

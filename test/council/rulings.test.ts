@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { permissionChanges } from "../../src/authority/difference.ts";
 import { workshop } from "../loop/workshop.ts";
 
 const pathOf = (number) => `governance/decisions/GOV-000${number}-x.md`;
@@ -80,7 +81,10 @@ test("a ruling feeds may, reads with its amendments, and ends with them when it 
     "--amends",
     "gov-0001",
     "--text",
-    "But tabs in Makefiles.\n\n## Always",
+    "But tabs in Makefiles.\n```\n# so\n```\n\n## Always",
+    "--roles",
+    "atlas",
+    "ana",
     "--denies",
     "notes.write",
   );
@@ -89,14 +93,21 @@ test("a ruling feeds may, reads with its amendments, and ends with them when it 
     await allowed("atlas", "notes.write"),
     await room.ids("--path", "a.md"),
   ]).toEqual([
-    expect.stringMatching(/Answered: Spaces\n\nAs amended by GOV-0002.*Makefiles.*Always$/s),
-    ...[false, []],
+    expect.stringMatching(/Answered: Spaces\n\nAs amended by GOV-0002.*binds atlas, ana.*\n# so\n.*Always$/s),
+    false,
+    [],
   ]);
   expect((await room.succeed("ana", "brief")).text.match(/Makefiles/g)).toHaveLength(1);
 
-  expect(
-    (await room.as("dana")("ratify", await room.answered(), "--yes", "--supersedes", "GOV-0099")).code,
-  ).toBe(2);
+  const number = await room.answered();
+  const idle = [
+    ["--supersedes", "GOV-0099"],
+    ["--supersedes", "GOV-0001", "--amends", "GOV-0001"],
+    ["--paths", "src/*.{ts,js}"],
+    ["--text", " "],
+  ];
+  for (const flags of idle)
+    expect([flags, (await room.as("dana")("ratify", number, "--yes", ...flags)).code]).toEqual([flags, 2]);
   await room.rule("--supersedes", "GOV-0001");
   expect([
     await room.ids(),
@@ -110,6 +121,22 @@ test("a ruling feeds may, reads with its amendments, and ends with them when it 
     [],
     "",
   ]);
+});
+
+test("an approver is shown each way in which a ruling ends another, or itself, or comes back", () => {
+  const shown = (before, after) => permissionChanges({ path: pathOf(2), before, after }).join();
+  const grants = "denies: [deploy]";
+  expect([
+    shown(null, record(2, "supersedes: GOV-0001", "lapsed")),
+    shown(record(2, grants), record(2, `${grants}\namends: GOV-0001`)),
+    shown(record(2, "allows: [deploy]"), record(9, "allows: [deploy]")),
+  ]).toEqual(
+    [
+      /^\+ GOV-0002 ends GOV-0001/,
+      /^\+ GOV-0002 .* only while GOV-0001/,
+      /^\+ everyone may deploy.*GOV-0009/,
+    ].map((it) => expect.stringMatching(it)),
+  );
 });
 
 test("ids never collide when two are ratified at once, and a decision is ratified once", async () => {
@@ -143,8 +170,10 @@ test("lint finds dangling references, conflicting grants, twin ids, and what cou
   room.write({
     ...Object.fromEntries(faults.map((more, at) => [pathOf(at + 1), record(at + 1, more)])),
     [pathOf(7)]: record(1),
+    [pathOf(8)]: record(8, "amends: GOV-0010\napplies_to:\n  paths: a?.ts"),
+    "governance/decisions/GOV-0010.md": record(8, "amends: GOV-0008").replace("GOV-0008", "GOV-0010"),
   });
-  const { errors } = (await room.as("")("lint")).json;
+  const { errors, warnings } = (await room.as("")("lint")).json;
   const found = errors
     .filter(({ file }) => file.startsWith("governance"))
     .sort((a, b) => a.file.localeCompare(b.file));
@@ -156,7 +185,10 @@ test("lint finds dangling references, conflicting grants, twin ids, and what cou
     /not valid YAML/,
     /review_by must/,
     /has the id GOV-0001/,
+    /GOV-0010, which leads back/,
+    /GOV-0008, which leads back/,
   ];
+  expect(JSON.stringify(warnings)).toMatch(/a\?\.ts.*matches nothing/);
   expect(found.map(({ message }) => message)).toEqual(wanted.map((it) => expect.stringMatching(it)));
 });
 

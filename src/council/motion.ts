@@ -1,0 +1,60 @@
+import type { Question } from "../authority/answers.ts";
+import { sha256 } from "../machine/digest.ts";
+import { screen } from "../text/screen.ts";
+import type { Closed, Minutes } from "./record.ts";
+import { words } from "./summary.ts";
+
+// Anyone who can push can write minutes, so they are believed only as far as the question that is signed bears them out.
+
+const ROOM = { question: 240, proposals: 560, digest: 48 };
+
+export interface Offer {
+  /** Such as `P1`. */
+  id: string;
+  text: string;
+}
+
+export type Motion = Pick<Question, "id" | "question" | "options">;
+
+/** What a committee asks the approvers. A proposal that is cut short is pinned by its hash. */
+export function motionOf({ id, convened }: Minutes, state: Closed["state"], offers: Offer[]): Motion {
+  const room = Math.floor(ROOM.proposals / Math.max(1, offers.length)) - ROOM.digest;
+  const line = ({ id: proposal, text }: Offer): string => {
+    const start = words(text, room);
+    return `${proposal}: ${start}${start === `"${text}"` ? "" : ` (SHA-256 ${sha256(text).slice(0, 32)})`}`;
+  };
+  return {
+    id: `committee-${id}`,
+    question: [
+      `Committee ${id} ${state} on ${words(convened.question, ROOM.question)}`,
+      ...offers.map(line),
+      `Nothing binds until an approver runs remit ratify ${id}.`,
+    ].join("\n"),
+    options: [
+      ...offers.map((offer) => `Adopt ${offer.id}`),
+      "Reject",
+      ...(offers.length === 0 ? ["Convene again"] : []),
+    ],
+  };
+}
+
+/** Whether the question is that motion, and asks for nothing more. Its id has a suffix if the plain one was taken. */
+export function puts(asked: Question, { id, question, options }: Motion): boolean {
+  return (
+    asked.action === null &&
+    `${asked.id}-`.startsWith(`${id}-`) &&
+    asked.question === screen(question).text &&
+    asked.options.join("\n") === options.join("\n")
+  );
+}
+
+/** Whether the question puts exactly what these minutes say that their committee reported. */
+export function reportsOn(asked: Question, minutes: Minutes): boolean {
+  const { closed } = minutes;
+  if (closed?.decision !== asked.thread) return false;
+  const offers = closed.options.map((text, at) => ({
+    id: /P\d+$/.exec(asked.options[at] ?? "")?.[0] ?? "",
+    text,
+  }));
+  return puts(asked, motionOf(minutes, closed.state, offers));
+}
