@@ -1,8 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
+import { launch } from "./launcher.ts";
 
 /** Real files of the conventions that Remit speaks. They are not part of the project and may be absent. */
 export const SAMPLES = join(import.meta.dirname, "../../../shared/samples");
@@ -31,7 +31,9 @@ export function isolated(home) {
 }
 
 export function git(cwd, ...args) {
-  return execFileSync("git", args, { cwd, env: isolated(cwd), encoding: "utf8", stdio: "pipe" }).trim();
+  const ran = launch("git", args, { cwd, env: isolated(cwd), encoding: "utf8" });
+  if (ran.status === 0 && !ran.error) return ran.stdout.trim();
+  throw Object.assign(ran.error ?? new Error(`Command failed: git ${args.join(" ")}\n${ran.stderr}`), ran);
 }
 
 export function writeFiles(directory, files) {
