@@ -47,6 +47,7 @@ export default defineConfig({
       },
     ],
     sequence: { sequencer: RealFirst },
-    maxWorkers: 2,
+    // One more than CI has cores, since many tests spend time waiting for a poll or a server.
+    maxWorkers: 3,
   },
 });

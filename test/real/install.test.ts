@@ -7,6 +7,8 @@ import { git, scratch } from "../rig/scratch.ts";
 
 const CHECKOUT = join(import.meta.dirname, "../..");
 const PATIENCE = { timeout: 600_000 };
+/** npm asks the registry only for what its cache lacks. */
+const THRIFT = { npm_config_prefer_offline: "true", npm_config_audit: "false", npm_config_fund: "false" };
 
 /** The user's own registry and cache, but nothing that the npm run of these tests put in the environment. */
 function run(cwd, file, ...args) {
@@ -14,7 +16,7 @@ function run(cwd, file, ...args) {
     ([name]) => !/^(npm_(package_|lifecycle_|config_(local_)?prefix)|NODE_ENV$|NODE_PATH$|GIT_)/.test(name),
   );
   const path = process.env.PATH.split(":").filter((folder) => !folder.includes("node_modules"));
-  const env = { ...Object.fromEntries(inherited), PATH: path.join(":"), TMPDIR: scratch() };
+  const env = { ...Object.fromEntries(inherited), ...THRIFT, PATH: path.join(":"), TMPDIR: scratch() };
   return execFileSync(file, args, { cwd, env, encoding: "utf8", stdio: "pipe" });
 }
 

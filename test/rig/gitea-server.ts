@@ -43,7 +43,9 @@ export default async function startGitea(project) {
   const user = process.getuid?.() === 0 ? { uid: idOfNobody("-u"), gid: idOfNobody("-g") } : null;
   if (user) for (const path of [directory, settings]) chownSync(path, user.uid, user.gid);
 
-  const options = { ...user, cwd: directory, env: { PATH: process.env.PATH, HOME: directory } };
+  // Each push starts Gitea three times, as its own hooks, and those end before they need to collect garbage.
+  const env = { PATH: process.env.PATH, HOME: directory, GOGC: "off", GOMEMLIMIT: "512MiB" };
+  const options = { ...user, cwd: directory, env };
   const output = openSync(log, "a");
   const server = spawn(program, ["--config", settings, "web"], {
     ...options,
