@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import license from "rollup-plugin-license";
-import { defineConfig, type Rolldown } from "tsdown";
+import { defineConfig, type Rolldown, type UserConfig } from "tsdown";
 import { BYTECODE, compileChunk } from "./src/cli/chunk.ts";
 
 /** `import text from "./page.md?raw"`, as Vitest reads it. */
@@ -25,7 +25,7 @@ function keepBytecode(): void {
   }
 }
 
-export default defineConfig({
+const program: UserConfig = {
   entry: { remit: "src/cli/bin.ts", start: "src/cli/start.ts" },
   // Agents start Remit at every step, and Node 20 starts CommonJS sooner than it starts ES modules.
   format: "cjs",
@@ -41,4 +41,21 @@ export default defineConfig({
   alias: { "jsonc-parser": resolve("node_modules/jsonc-parser/lib/esm/main.js") },
   deps: { onlyBundle: false },
   plugins: [rawText, license({ thirdParty: { output: "dist/THIRD-PARTY-LICENSES.txt" } })],
-});
+};
+
+const page: UserConfig = {
+  entry: { app: "src/console/browser/app.tsx" },
+  tsconfig: "src/console/browser/tsconfig.json",
+  outDir: "dist/console",
+  copy: "src/console/browser/static/*",
+  platform: "browser",
+  target: "es2022",
+  minify: true,
+  dts: false,
+  logLevel: "warn",
+  checks: { pluginTimings: false },
+  deps: { onlyBundle: false },
+  plugins: [license({ thirdParty: { output: "dist/console/THIRD-PARTY-LICENSES.txt" } })],
+};
+
+export default defineConfig([program, page]);

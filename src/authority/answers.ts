@@ -3,9 +3,10 @@ import { isApprover, type Participant } from "../channel/participant.ts";
 import type { SlotView } from "../git/slots.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
 import { type AnswerFile, answerPath, answerStatement, fileText, withdrawalPath } from "./answer-file.ts";
+import { requireApproverKey, signAsApprover } from "./approver.ts";
 import type { Channel } from "./channel.ts";
 import { type Answer, isDelegated, type Outcome, outcomeIn } from "./outcome.ts";
-import { requireKeyOf, sign, signUnattended } from "./signing.ts";
+import { signUnattended } from "./signing.ts";
 import { signerOf } from "./sshsig.ts";
 
 export { APPROVE_OR_REFUSE } from "./answer-file.ts";
@@ -52,7 +53,7 @@ export async function recordAnswer(
 
   // Signed before the queue is joined, since a passphrase can keep everyone else waiting.
   const file = standing?.kind === "answered" ? withoutVerdict(standing.answer) : ours;
-  const signatures = channel.authority.root === null ? [] : [signAnswer(channel, approver, file)];
+  const signatures = channel.authority.root === null ? [] : [await signAnswer(channel, approver, file)];
   return record(channel, question.id, approver, (now) => {
     const first = now?.kind === "answered" ? now.answer : null;
     if (now && (!first || answerStatement(first) !== answerStatement(file))) return null;
@@ -164,10 +165,10 @@ function withoutVerdict({ proof: _proof, signers: _signers, ...file }: Answer): 
   return file;
 }
 
-function signAnswer({ host }: Channel, approver: Participant, file: AnswerFile): string {
-  requireKeyOf(host, approver);
+async function signAnswer(channel: Channel, approver: Participant, file: AnswerFile): Promise<string> {
+  requireApproverKey(channel, approver);
   const statement = answerStatement(file);
-  const signature = sign(host, "remit-answer", statement);
+  const signature = await signAsApprover(channel, "remit-answer", statement);
   if (approver.keys.includes(signerOf(signature, "remit-answer", statement) ?? "")) return signature;
   throw new Refused("wrong-key", `The signature that REMIT_KEY gave does not verify as ${approver.name}'s.`);
 }

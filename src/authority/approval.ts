@@ -6,7 +6,7 @@ import { nonce, sha256 } from "../machine/digest.ts";
 import { toText } from "../machine/files.ts";
 import { dateIn } from "../text/time.ts";
 import { approvedTexts } from "./approved.ts";
-import { sealingKeysOf, signingApprover } from "./approver.ts";
+import { requireApproverKey, sealingKeysOf, signingApprover } from "./approver.ts";
 import { type Archive, archiveOf, sealFilesIn } from "./archive.ts";
 import { type Chain, verifyChain } from "./chain.ts";
 import { type Channel, SLOT_BRANCHES } from "./channel.ts";
@@ -25,7 +25,6 @@ import {
   revisionsBetween,
 } from "./revision.ts";
 import { type Statement, statementText } from "./seal.ts";
-import { requireKeyOf } from "./signing.ts";
 import { type Texts, textsIn } from "./sources.ts";
 
 /** A statement that is ready to sign, with all that the approver must be shown first. */
@@ -71,7 +70,7 @@ export function prepareApproval(channel: Channel, request: ApprovalRequest): App
   const rule = tip?.manifest ?? manifest;
   refuseLockout(manifest);
   const approver = signingApprover({ host: channel.host, manifest: rule }, request.as);
-  requireKeyOf(channel.host, approver, sealingKeysOf(approver));
+  requireApproverKey(channel, approver, sealingKeysOf(approver));
 
   const waiting = chain.pending
     .filter(({ previous, statement }) => previous === tip && !statement.restart)

@@ -2,8 +2,9 @@ import { approversOf, type Manifest, requireParticipant } from "../channel/manif
 import { isApprover, type Participant } from "../channel/participant.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
 import type { Host } from "../machine/host.ts";
-import { fingerprintAtHand } from "./signing.ts";
-import { fingerprint } from "./sshsig.ts";
+import type { Channel, DistantKey } from "./channel.ts";
+import { fingerprintAtHand, requireKeyOf, sign } from "./signing.ts";
+import { fingerprint, type Namespace } from "./sshsig.ts";
 
 /** The approver who was named, or else the one whose key is in `REMIT_KEY`. */
 export function signingApprover(
@@ -30,4 +31,34 @@ export function signingApprover(
 
 export function sealingKeysOf(approver: Participant): string[] {
   return [...approver.keys, ...approver.recoveryKeys];
+}
+
+/** The channel with this key in the place of `REMIT_KEY`, which then signs nothing at all. */
+export function withDistantKey(channel: Channel, distantKey: DistantKey): Channel {
+  const host = { ...channel.host, env: { ...channel.host.env, REMIT_KEY: undefined } };
+  return {
+    ...channel,
+    host,
+    distantKey,
+    reopen: async () => withDistantKey(await channel.reopen(), distantKey),
+  };
+}
+
+/** Refuses early, before anything is shown or signed. */
+export function requireApproverKey(
+  { host, distantKey }: Channel,
+  approver: Participant,
+  keys: string[] = approver.keys,
+): void {
+  if (!distantKey) requireKeyOf(host, approver, keys);
+  else if (!keys.includes(distantKey.key))
+    throw new Refused("wrong-key", `The manifest does not list this passkey for ${approver.name}.`);
+}
+
+export async function signAsApprover(
+  { host, distantKey }: Channel,
+  namespace: Namespace,
+  content: string,
+): Promise<string> {
+  return distantKey ? distantKey.sign(namespace, content) : sign(host, namespace, content);
 }

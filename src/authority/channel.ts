@@ -6,10 +6,17 @@ import type { Repository } from "../git/repository.ts";
 import type { SlotBranch } from "../git/slots.ts";
 import type { Host } from "../machine/host.ts";
 import type { Authority } from "./authority.ts";
+import type { Namespace } from "./sshsig.ts";
 
 export const ANSWERS_BRANCH = "pager-answers";
 export const STATE_BRANCH = "remit-state";
 export const SLOT_BRANCHES = [ANSWERS_BRANCH, STATE_BRANCH];
+
+/** An approver's key that is not on this machine, and has to be asked for each signature. */
+export interface DistantKey {
+  key: string;
+  sign(namespace: Namespace, content: string): Promise<string>;
+}
 
 /**
  * A channel as it stood when it was opened. The members that need git throw if its folder is in no
@@ -17,6 +24,8 @@ export const SLOT_BRANCHES = [ANSWERS_BRANCH, STATE_BRANCH];
  */
 export interface Channel {
   readonly host: Host;
+  /** What signs for the approver, if `REMIT_KEY` does not. */
+  readonly distantKey?: DistantKey;
   /** The channel's folder in the work tree, as an absolute path. */
   readonly directory: string;
   /** The same folder from the repository's root: `""` or `".remit"`. */

@@ -5,24 +5,41 @@ import { CARRIERS } from "../channel/participant.ts";
 import { describePipeline } from "../channel/pipeline.ts";
 import { requireManifest } from "../channel/read-manifest.ts";
 import { screen } from "../text/screen.ts";
+import { describeKey } from "./passkey.ts";
 import { type Revision, requireInstruction } from "./revision.ts";
 import { fingerprint } from "./sshsig.ts";
 
-/** What an approver reads before signing: the change of permissions, then the change of text. */
-export function describeRevisions(revisions: Revision[]): string {
-  const permissions = revisions.flatMap(permissionChanges);
-  const hiding = revisions.flatMap(({ path, after }) => {
+/** What an approver reads before signing. All of it is screened. */
+export interface Difference {
+  permissions: string[];
+  warnings: string[];
+  /** A unified diff for each file. */
+  patches: string[];
+}
+
+export function differenceOf(revisions: Revision[]): Difference {
+  const warnings = revisions.flatMap(({ path, after }) => {
     const { hidden } = screen(after ?? "");
     return hidden.length > 0
       ? [`Warning: ${visible(path)} holds hidden text (${hidden.join(", ")}), made visible below.`]
       : [];
   });
+  return {
+    permissions: revisions.flatMap(permissionChanges).map(visible),
+    warnings,
+    patches: revisions.map(textChange),
+  };
+}
+
+/** The change of permissions, then the change of text. */
+export function describeRevisions(revisions: Revision[]): string {
+  const { permissions, warnings, patches } = differenceOf(revisions);
   return [
     permissions.length > 0 ? "Permissions" : "No permission changes.",
-    ...permissions.map((line) => `  ${visible(line)}`),
-    ...hiding,
+    ...permissions.map((line) => `  ${line}`),
+    ...warnings,
     "",
-    ...revisions.map(textChange),
+    ...patches,
   ].join("\n");
 }
 
@@ -65,7 +82,7 @@ function manifestFacts(manifest: Manifest): string[] {
     `${id} takes part, as ${tier ? `a ${tier} ${kind}` : `a ${kind}`}`,
     ...[...roles, ...loopRoles].map((role) => `${id} has the role of ${role}`),
     ...(login ? [`${id} posts from the account ${login}`] : []),
-    ...keys.map((key) => `${id} signs with ${fingerprint(key)}`),
+    ...keys.map((key) => `${id} signs with ${describeKey(key)}`),
     ...recoveryKeys.map((key) => `${id} can replace their keys with ${fingerprint(key)}`),
   ];
   return [

@@ -5,10 +5,10 @@ import type { SlotVersion, SlotView } from "../git/slots.ts";
 import { Refused } from "../machine/errors.ts";
 import { screenLine } from "../text/screen.ts";
 import { fileText } from "./answer-file.ts";
+import { requireApproverKey, signAsApprover } from "./approver.ts";
 import { type Channel, STATE_BRANCH } from "./channel.ts";
 import { manifestWhenWritten } from "./outcome.ts";
 import { signersUnder } from "./quorum.ts";
-import { requireKeyOf, sign } from "./signing.ts";
 import { signerOf } from "./sshsig.ts";
 
 // Anyone can stop the work, and only an approver can start it again. Both are judged by the branch's history.
@@ -45,12 +45,14 @@ export async function halt(channel: Channel, by: Participant, reason: string): P
 /** False if it was not halted. The signature names one halt, so it cannot be played again for a later one. */
 export async function lift(channel: Channel, approver: Participant): Promise<boolean> {
   if (!isApprover(approver)) throw new Refused("not-approver", "Only an approver lifts a halt.");
-  const { host, authority } = channel;
+  const { authority } = channel;
   const commit = standingHalt(channel, channel.state.view())?.commit;
   if (commit === undefined) return false;
-  if (authority.root !== null) requireKeyOf(host, approver);
+  if (authority.root !== null) requireApproverKey(channel, approver);
   const signature =
-    authority.root === null ? null : sign(host, "remit-halt", statementOf(authority.root, commit));
+    authority.root === null
+      ? null
+      : await signAsApprover(channel, "remit-halt", statementOf(authority.root, commit));
   const changes = new Map([[LIFT_PATH, fileText({ format: 1, halt: commit, by: approver.id, signature })]]);
   await channel.state.write(() => ({
     result: null,

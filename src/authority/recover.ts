@@ -12,7 +12,7 @@ import { MIB } from "../machine/files.ts";
 import type { Host } from "../machine/host.ts";
 import { type Approval, cosigning, readChain, statementAfter, textsOf } from "./approval.ts";
 import { approvedTexts } from "./approved.ts";
-import { sealingKeysOf, signingApprover } from "./approver.ts";
+import { requireApproverKey, sealingKeysOf, signingApprover } from "./approver.ts";
 import { ANSWERS_BRANCH, type Channel, inRepository, STATE_BRANCH } from "./channel.ts";
 import { checkpointsOf } from "./checkpoints.ts";
 import { keptFiles } from "./kept.ts";
@@ -22,7 +22,6 @@ import { stateDirectoryOf } from "./place.ts";
 import { revisionsBetween } from "./revision.ts";
 import { short } from "./seal.ts";
 import { byPullRequest, type Sealing, seal, sealChanges } from "./sealing.ts";
-import { requireKeyOf } from "./signing.ts";
 
 export interface Recovery {
   /** What was put back from this machine's copies. */
@@ -46,7 +45,7 @@ export async function recover(opened: Channel, request: RecoveryRequest): Promis
   const signsAs =
     before.rivals.length > 0 ? keptRival(opened, before.rivals, request.keep).manifest : opened.manifest;
   const approver = signingApprover({ host: opened.host, manifest: signsAs }, request.as);
-  requireKeyOf(opened.host, approver, sealingKeysOf(approver));
+  requireApproverKey(opened, approver, sealingKeysOf(approver));
 
   const restored = await restoreSeals(opened, approver);
   let channel = await opened.reopen();

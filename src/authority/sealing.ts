@@ -11,12 +11,12 @@ import { sha256 } from "../machine/digest.ts";
 import { NotYet, Refused } from "../machine/errors.ts";
 import { toText, writeWhole } from "../machine/files.ts";
 import { type Approval, readChain } from "./approval.ts";
+import { signAsApprover } from "./approver.ts";
 import { archiveOf, type SealFile, sealFilesIn } from "./archive.ts";
 import { type Channel, inRepository } from "./channel.ts";
 import { type Link, lineTo, linksIn } from "./links.ts";
 import { type Edits, requireInstruction } from "./revision.ts";
 import { objectName, SEALS, sealName } from "./seal.ts";
-import { sign } from "./signing.ts";
 
 export interface Sealing {
   /** `pending` waits for other approvers; `pull` waits for a pull request into a protected branch. */
@@ -44,7 +44,7 @@ export async function seal(
 ): Promise<Sealing> {
   const { approver, statement, revisions } = approval;
   const hash = sha256(approval.text);
-  const signed = approval.signedBy.includes(approver.id) ? [] : signedFiles(channel, approval, hash);
+  const signed = approval.signedBy.includes(approver.id) ? [] : await signedFiles(channel, approval, hash);
   const subject = statement.restart ? "a fresh start" : listed(revisions.map(({ path }) => path));
 
   let standing!: { link: Link; complete: boolean };
@@ -127,15 +127,15 @@ export async function byPullRequest(
   return (await forge.openPull({ title, body, head, base: channel.defaultBranch })).number;
 }
 
-function signedFiles(
-  { host }: Channel,
+async function signedFiles(
+  channel: Channel,
   { approver, statement, text, files }: Approval,
   hash: string,
-): SealFile[] {
+): Promise<SealFile[]> {
   const name = sealName(statement.sequence, hash);
   const texts = [
     [`${name}.json`, text],
-    [`${name}.${approver.id}.sig`, sign(host, "remit-seal", text)],
+    [`${name}.${approver.id}.sig`, await signAsApprover(channel, "remit-seal", text)],
     ...[...files.values()].map((content) => [objectName(sha256(content)), content]),
   ];
   return texts.map(([name = "", content = ""]) => ({ name, bytes: Buffer.from(content) }));

@@ -1,4 +1,5 @@
 import { createHash, createPublicKey, type JsonWebKey, verify } from "node:crypto";
+import { fields, Wire } from "./wire.ts";
 
 /** A signature made for one purpose is worthless for another. */
 export type Namespace =
@@ -8,9 +9,13 @@ export type Namespace =
   | "remit-verdict"
   | "remit-halt"
   | "remit-evidence"
-  | "remit-knowledge";
+  | "remit-knowledge"
+  | "remit-sign-in";
 
-const MAGIC = Buffer.from("SSHSIG");
+export const MAGIC = Buffer.from("SSHSIG");
+export const PASSKEY_TYPE = "sk-ecdsa-sha2-nistp256@openssh.com";
+export const PASSKEY_ALGORITHM = `webauthn-${PASSKEY_TYPE}`;
+
 const CURVES: Record<string, { crv: string; hash: string; bytes: number }> = {
   nistp256: { crv: "P-256", hash: "sha256", bytes: 32 },
   nistp384: { crv: "P-384", hash: "sha384", bytes: 48 },
@@ -18,7 +23,7 @@ const CURVES: Record<string, { crv: string; hash: string; bytes: number }> = {
 };
 const RSA_HASHES: Record<string, string> = { "rsa-sha2-256": "sha256", "rsa-sha2-512": "sha512" };
 const LEAST_RSA_BITS = 2048;
-const USER_PRESENT = 0x01;
+const FLAGS = { userPresent: 0x01, userVerified: 0x04, attested: 0x40, extended: 0x80 };
 
 /**
  * The public key (`TYPE BASE64`) that made this SSHSIG signature over `content`, or null if it does
@@ -35,15 +40,23 @@ export function signerOf(
     const key = wire.field();
     const [purpose, reserved, hash, blob] = [wire.text(), wire.field(), wire.text(), wire.field()];
     if (!wire.ended || purpose !== namespace || (hash !== "sha256" && hash !== "sha512")) return null;
-    const fields = [Buffer.from(namespace), reserved, Buffer.from(hash), digest(hash, content)];
-    const signed = Buffer.concat([MAGIC, ...fields.map(withLength)]);
-    return verifies(new Wire(key), new Wire(blob), signed)
+    return verifies(new Wire(key), new Wire(blob), signedData(namespace, content, hash, reserved))
       ? `${new Wire(key).text()} ${key.toString("base64")}`
       : null;
   } catch {
     // Cut short, or a key that is not on its curve: bytes that anyone could have written.
     return null;
   }
+}
+
+/** What a key signs in place of the content. */
+export function signedData(
+  namespace: Namespace,
+  content: string | Uint8Array,
+  hash: string,
+  reserved: Buffer | string = "",
+): Buffer {
+  return Buffer.concat([MAGIC, fields(namespace, reserved, hash, digest(hash, content))]);
 }
 
 export function withoutArmour(signature: string): string {
@@ -59,20 +72,45 @@ export function fingerprint(publicKey: string): string {
 function verifies(key: Wire, signature: Wire, signed: Buffer): boolean {
   const type = key.text();
   const algorithm = signature.text();
-  const scheme = schemeOf(type, algorithm, key, signature.field());
+  const fromBrowser = type === PASSKEY_TYPE && algorithm === PASSKEY_ALGORITHM;
+  const scheme = schemeOf(type, fromBrowser ? type : algorithm, key, signature.field());
   if (!scheme) return false;
-  let data = signed;
-  if (type.startsWith("sk-")) {
-    // A hardware key signs its application, its flags and its counter too (PROTOCOL.u2f).
-    const flagsAndCounter = signature.take(5);
-    if ((flagsAndCounter.readUInt8() & USER_PRESENT) === 0) return false;
-    data = Buffer.concat([digest("sha256", key.field()), flagsAndCounter, digest("sha256", signed)]);
-  }
+  const data = type.startsWith("sk-")
+    ? authenticatorData(key.text(), signature, signed, fromBrowser)
+    : signed;
+  if (!data) return false;
   const publicKey = createPublicKey({ format: "jwk", key: scheme.jwk });
   if ((publicKey.asymmetricKeyDetails?.modulusLength ?? LEAST_RSA_BITS) < LEAST_RSA_BITS) return false;
   return (
     signature.ended && verify(scheme.hash, data, { key: publicKey, dsaEncoding: "ieee-p1363" }, scheme.raw)
   );
+}
+
+/** A hardware key signs its application, its flags and its counter too (PROTOCOL.u2f). Null if they fall short. */
+function authenticatorData(
+  application: string,
+  signature: Wire,
+  signed: Buffer,
+  fromBrowser: boolean,
+): Buffer | null {
+  const flagsAndCounter = signature.take(5);
+  const has = (flag: number): boolean => (flagsAndCounter.readUInt8() & flag) !== 0;
+  const start = [digest("sha256", application), flagsAndCounter];
+  // In SSH's own form a touch is enough, so a passkey, whose application is a site, is not taken in it.
+  if (!has(FLAGS.userPresent) || fromBrowser === application.startsWith("ssh:")) return null;
+  if (!fromBrowser) return Buffer.concat([...start, digest("sha256", signed)]);
+
+  const [origin, clientData, extensions] = [signature.text(), signature.field(), signature.field()];
+  const opening = `{"type":"webauthn.get","challenge":"${signed.toString("base64url")}","origin":"${origin}"`;
+  const sound =
+    has(FLAGS.userVerified) &&
+    !has(FLAGS.attested) &&
+    has(FLAGS.extended) === extensions.length > 0 &&
+    !origin.includes('"') &&
+    new URL(origin).hostname === application &&
+    clientData.toString().startsWith(opening) &&
+    !clientData.includes('"crossOrigin":true');
+  return sound ? Buffer.concat([...start, extensions, digest("sha256", clientData)]) : null;
 }
 
 interface Scheme {
@@ -109,39 +147,4 @@ function digest(algorithm: string, content: string | Uint8Array): Buffer {
 
 function padded(bytes: Buffer, length: number): Buffer {
   return Buffer.concat([Buffer.alloc(length - bytes.length), bytes]);
-}
-
-function withLength(bytes: Buffer): Buffer {
-  const length = Buffer.alloc(4);
-  length.writeUInt32BE(bytes.length);
-  return Buffer.concat([length, bytes]);
-}
-
-/** Reads SSH's length-prefixed fields (RFC 4251), and throws past the end. */
-class Wire {
-  constructor(private rest: Buffer) {}
-
-  get ended(): boolean {
-    return this.rest.length === 0;
-  }
-
-  take(length: number): Buffer {
-    if (length > this.rest.length) throw new RangeError("The signature is cut short.");
-    const taken = this.rest.subarray(0, length);
-    this.rest = this.rest.subarray(length);
-    return taken;
-  }
-
-  field(): Buffer {
-    return this.take(this.take(4).readUInt32BE());
-  }
-
-  text(): string {
-    return this.field().toString();
-  }
-
-  integer(): Buffer {
-    const bytes = this.field();
-    return bytes[0] === 0 ? bytes.subarray(1) : bytes;
-  }
 }

@@ -8,6 +8,7 @@ import type { Host } from "../machine/host.ts";
 import { carryOut, isAuthentic, parseRequest } from "../pager/control.ts";
 import type { Watched } from "../pager/pager.ts";
 import { quoted } from "../text/screen.ts";
+import { failure } from "./failure.ts";
 
 /** Repo Pager's statuses. Any other refusal is a 400. */
 const STATUSES: Record<string, ContentfulStatusCode> = {
@@ -19,15 +20,6 @@ const STATUSES: Record<string, ContentfulStatusCode> = {
   withdrawn: 409,
   stopped: 503,
 };
-
-export function failure(
-  context: Context,
-  status: ContentfulStatusCode,
-  code: string,
-  message: string,
-): Response {
-  return context.json({ error: { code, message } }, status);
-}
 
 export async function control(context: Context, host: Host, channels: Watched[]): Promise<Response> {
   const secret = host.env.CONTROL_SECRET;

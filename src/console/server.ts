@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
+import { serveStatic } from "@hono/node-server/serve-static";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { sameSecret } from "../machine/digest.ts";
@@ -9,33 +10,47 @@ import { messageOf, Unusable } from "../machine/errors.ts";
 import { MIB } from "../machine/files.ts";
 import type { Host } from "../machine/host.ts";
 import type { Pager, Watched } from "../pager/pager.ts";
-import { control, failure } from "./control.ts";
+import { api } from "./api.ts";
+import { control } from "./control.ts";
+import { failure } from "./failure.ts";
 import { pageInBrowser } from "./page.ts";
+import { ServedChannel } from "./served-channel.ts";
+import { type AtSite, localAddress, ownSiteOnly, strictHeaders } from "./site.ts";
 
 export interface Served {
   host: Host;
   channels: Watched[];
   pager: Pager | null;
+  /** Where phones reach it, through a proxy. */
+  url: string | undefined;
+  /** The folder of the built page. */
+  assets: string;
 }
 
 /** Reaching this server proves nothing, even on loopback: each route checks a secret of its own. */
-function routes({ host, channels, pager }: Served): Hono {
+function routes({ host, channels, pager, url, assets }: Served): Hono<AtSite> {
   const tooLarge = (context: Context): Response => {
     context.header("connection", "close");
     return failure(context, 413, "too-large", "The limit is 1 MiB.");
   };
-  const app = new Hono()
-    .use(bodyLimit({ maxSize: MIB, onError: tooLarge }))
-    .get("/", (context) => context.text("Remit is running.\n"))
-    .post("/control", (context) => control(context, host, channels))
-    .onError((error, context) => {
-      host.notice(`warning: a request failed. ${messageOf(error)}`);
-      return failure(context, 500, "unexpected", "Remit did not expect this. Its log says more.");
-    });
-  if (!pager) return app;
-  return app
-    .post("/telegram", (context) => webhook(context, pager))
-    .on(["GET", "POST"], "/page/:link", (context) => pageInBrowser(context, pager));
+  const served = channels.map((watched, at) => new ServedChannel(`${at + 1}`, watched));
+  return (
+    new Hono<AtSite>()
+      .use(bodyLimit({ maxSize: MIB, onError: tooLarge }))
+      .post("/control", (context) => control(context, host, channels))
+      .post("/telegram", (context) => (pager ? webhook(context, pager) : context.notFound()))
+      .on(["GET", "POST"], "/page/:link", (context) =>
+        pager ? pageInBrowser(context, pager) : context.notFound(),
+      )
+      // All that follows is the console.
+      .use(strictHeaders, ownSiteOnly(url))
+      .route("/api", api(host, served))
+      .get("/*", serveStatic({ root: assets }))
+      .onError((error, context) => {
+        host.notice(`warning: a request failed. ${messageOf(error)}`);
+        return failure(context, 500, "unexpected", "Remit did not expect this. Its log says more.");
+      })
+  );
 }
 
 async function webhook(context: Context, { telegram }: Pager): Promise<Response> {
@@ -52,7 +67,7 @@ export async function listen(
   served: Served,
   address: string,
   port: number,
-): Promise<{ url: string; close(): void }> {
+): Promise<{ url: string; console: string; close(): void }> {
   const server = createServer(getRequestListener(routes(served).fetch, { overrideGlobalObjects: false }));
   try {
     await once(server.listen(port, address), "listening");
@@ -65,6 +80,7 @@ export async function listen(
   const bound = server.address() as AddressInfo;
   return {
     url: `http://${bound.family === "IPv6" ? `[${bound.address}]` : bound.address}:${bound.port}`,
+    console: served.url ?? localAddress(bound.port),
     close: () => server.close().closeAllConnections(),
   };
 }

@@ -6,10 +6,14 @@ import type { Remark } from "./state.ts";
 
 // An approver's question about a decision is a comment on it, and decides nothing.
 
-const OPENING = /^[a-z][a-z0-9-]* asks back, through the pager:\n\n/;
+const OPENING = /^[a-z][a-z0-9-]* asks back, through the (pager|console):\n\n/;
 
-export function askingBack(approver: Participant, text: string): string {
-  return `${approver.id} asks back, through the pager:\n\n${text.replace(/^/gm, "> ")}`;
+export function askingBack(
+  approver: Participant,
+  text: string,
+  through: "pager" | "console" = "pager",
+): string {
+  return `${approver.id} asks back, through the ${through}:\n\n${text.replace(/^/gm, "> ")}`;
 }
 
 /** What the asker has yet to reply to, screened, or null. */

@@ -9,7 +9,7 @@ import { citedBy, type JudgedMessage, judgeThread } from "./judge.ts";
 import { isPlainReport, noticeIn } from "./state.ts";
 
 /** Raise it with any change to how a thread is parsed, judged, screened, folded or filed. */
-const EDITION = 7;
+const EDITION = 8;
 /** Between signing and posting, a sender waits for its turn and the write budget. Clocks differ too. */
 export const POSTING_TIME_MS = 10 * 60_000;
 /** More than any time in milliseconds, so that adding it puts a thread behind all others. */
@@ -26,6 +26,7 @@ export const SHELVES = {
   others: "others",
   /** Open threads, then closed ones from the most recently commented on. */
   sweep: "sweep",
+  /** The card is an `OpenDecision`. */
   openDecisions: "open decisions",
   /** The reports that someone has yet to read, newest first. */
   unreadReports: (id: string) => `unread reports ${id}`,
@@ -50,6 +51,12 @@ export interface Open {
   /** Whose inboxes it is in. Nobody's, once it has ended and only has to be closed. */
   readers: string[];
   quarantined: boolean;
+}
+
+export interface OpenDecision {
+  number: number;
+  high: boolean;
+  cites: number[];
 }
 
 export function messageCatalogue(judging: { identity: Identity; sealed: boolean }): Catalogue {
@@ -100,7 +107,6 @@ function fileMessage(judged: JudgedMessage): Filing[] {
     message.from !== null && !standing.ended && SHELVES.title(message.from, thread.title),
     message.from !== null && once !== undefined && SHELVES.once(message.from, once),
     id !== undefined && SHELVES.decision(id),
-    message.type === "decision" && !standing.ended && SHELVES.openDecisions,
     ...(message.type === "report" ? [...new Set(citedBy(message))].map(SHELVES.reportsCiting) : []),
     ...(message.type === "decision" ? [...new Set(citedBy(message))].map(SHELVES.decisionsCiting) : []),
     ...(noticeIn(message) === null ? [] : standing.waitingOn.map(SHELVES.notices)),
@@ -111,7 +117,11 @@ function fileMessage(judged: JudgedMessage): Filing[] {
   const card = readers.length > 0 ? cardOf(judged) : undefined;
   const signedAt = Date.parse(message.sent) || 0;
   const late = nonce !== null && Date.parse(thread.createdAt) - signedAt > POSTING_TIME_MS;
+  const asks: OpenDecision = { number: thread.number, high: isHigh(judged), cites: citedBy(message) };
   return [
+    ...(message.type === "decision" && !standing.ended
+      ? [{ shelf: SHELVES.openDecisions, rank: 0, card: asks }]
+      : []),
     ...(late ? [{ shelf: SHELVES.late, rank: signedAt, card: signedAt }] : []),
     ...byNumber.filter((shelf) => shelf !== false).map((shelf) => ({ shelf, rank: 0 })),
     ...readers.map((reader) => ({ shelf: SHELVES.inbox(reader), rank: age, card })),

@@ -5,7 +5,7 @@ import type { Cards, Catalogue, Forge, Shelf, Thread, Threads } from "../forge/f
 import { Unusable } from "../machine/errors.ts";
 import { HOUR } from "../text/time.ts";
 import type { Card } from "./card.ts";
-import { messageCatalogue, type Open, POSTING_TIME_MS, SHELVES } from "./catalogue.ts";
+import { messageCatalogue, type Open, type OpenDecision, POSTING_TIME_MS, SHELVES } from "./catalogue.ts";
 import { type JudgedMessage, judgeThread, standInFor } from "./judge.ts";
 import type { Asked } from "./question.ts";
 import { endAs, type Remark } from "./state.ts";
@@ -85,6 +85,11 @@ export class Messages {
 
   allOpen(): Open[] {
     return this.threads.cards<Open>(this.catalogue, SHELVES.open).cards;
+  }
+
+  /** Oldest first. One that has been answered stays until its thread is closed. */
+  openDecisions(): OpenDecision[] {
+    return this.threads.cards<OpenDecision>(this.catalogue, SHELVES.openDecisions).cards;
   }
 
   /** Whether the participant has a version notice to acknowledge. */

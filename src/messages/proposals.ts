@@ -130,8 +130,11 @@ export async function decisionOn(messages: Messages, pull: number, paths: string
 
 /** The pull request of a proposal's decision, which only a seal can approve. Null for any other decision. */
 export function proposalIn(read: MessageThread): number | null {
-  const question = read.asked?.question.question ?? "";
-  return question.startsWith(QUESTION.opening) && question.endsWith(QUESTION.ending) ? pullOf(read) : null;
+  return isAboutProposal(read.asked?.question.question ?? "") ? pullOf(read) : null;
+}
+
+export function isAboutProposal(question: string): boolean {
+  return question.startsWith(QUESTION.opening) && question.endsWith(QUESTION.ending);
 }
 
 /** The manifest is where the terms are named, so it alone may hold them. */

@@ -55,14 +55,14 @@ export async function showMessage(
   const messages = await Messages.open(channel, reader);
   const read = await messages.require(number);
   const unread = reader && read.quarantine === null && read.standing.waitingOn.includes(reader.id);
-  if (!unread || !isPlainReport(read.message)) return present(messages, read);
+  if (!unread || !isPlainReport(read.message)) return presentMessage(messages, read);
   const { markRead } = await import("./reply.ts");
   await markRead(channel, reader, number);
   await messages.refresh();
-  return present(messages, await messages.require(number));
+  return presentMessage(messages, await messages.require(number));
 }
 
-function present(messages: Messages, read: MessageThread): ShownMessage {
+export function presentMessage(messages: Messages, read: MessageThread): ShownMessage {
   const { thread, message, asked } = read;
   const line = (text: string): string => screenLine(cut(text)).text;
   const body = cut(read.text);

@@ -18,7 +18,7 @@ import { botIn } from "./telegram/client.ts";
 import { Telegram } from "./telegram/telegram.ts";
 import { Updates } from "./telegram/updates.ts";
 
-const EVERY_MS = { local: 400, hosted: 15_000 };
+export const EVERY_MS = { local: 400, hosted: 15_000 };
 /** For errands that have failed, and are due again. */
 const COURIER_MS = 250;
 /** A service that answers at once, when it should wait, is not asked in a tight loop. */

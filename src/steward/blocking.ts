@@ -1,6 +1,5 @@
 import { openDesk } from "../loop/board.ts";
 import { closedBy } from "../loop/task-text.ts";
-import { citedBy } from "../messages/judge.ts";
 import type { Messages } from "../messages/messages.ts";
 
 /**
@@ -14,11 +13,11 @@ export async function workBlockedBy(messages: Messages, decisions: number[]): Pr
   for (const { number, blockedBy = [] } of tasks)
     for (const blocker of blockedBy) waiters.set(blocker, [...(waiters.get(blocker) ?? []), number]);
 
+  const cites = new Map(messages.openDecisions().map(({ number, cites }) => [number, cites]));
   const weights = new Map<number, number>();
   for (const decision of decisions) {
-    const read = await messages.get(decision);
-    const cited = (read ? citedBy(read.message) : []).map((number) => {
-      const thread = messages.thread(number);
+    const cited = (cites.get(decision) ?? []).map((number) => {
+      const thread = open.has(number) ? null : messages.thread(number);
       return (thread?.kind === "pull" ? closedBy(thread).task : null) ?? number;
     });
     const held = new Set([decision, ...cited.filter((number) => open.has(number))]);

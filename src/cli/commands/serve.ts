@@ -1,7 +1,12 @@
 import { once } from "node:events";
+import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { InvalidArgumentError } from "@commander-js/extra-typings";
+import { signingApprover } from "../../authority/approver.ts";
+import { approversOf } from "../../channel/manifest.ts";
+import { invite } from "../../console/invitations.ts";
 import { listen } from "../../console/server.ts";
+import { localAddress } from "../../console/site.ts";
 import { Unusable } from "../../machine/errors.ts";
 import { isPagerSetUp, Pager, type Watched } from "../../pager/pager.ts";
 import { runPager, watchChannel } from "../../steward/watching.ts";
@@ -14,7 +19,7 @@ const PORT = 7364;
 export function define(program: Program, session: Session): void {
   program
     .command("serve")
-    .description("take decisions and reports to the approvers' phones, until it is stopped")
+    .description("serve the approvers' console, and page their phones, until it is stopped")
     .argument("[channels...]", "the folders of the channels (default: this one)")
     .option("--port <port>", "0 for any that is free", portNumber, PORT)
     .option("--host <address>", "the address to listen on", "127.0.0.1")
@@ -34,22 +39,54 @@ export function define(program: Program, session: Session): void {
       for (const directory of new Set(directories))
         channels.push(await watchChannel(host, directory, { as, every }));
 
+      const assets = resolve(realpathSync(session.terminal.program.at(-1) ?? ""), "../console");
       const stop = session.terminal.interrupted();
       let server: Awaited<ReturnType<typeof listen>> | undefined;
       const pager = isPagerSetUp(host) ? new Pager(host, { url, webhook }) : null;
       try {
-        server = await listen({ host, channels, pager }, bound, port);
+        server = await listen({ host, channels, pager, url, assets }, bound, port);
         if (!pager)
           host.notice(
             "Neither TELEGRAM_BOT_TOKEN nor NTFY_URL is set, so no phone is paged. See remit pair.",
           );
-        session.present({ json: { url: server.url }, text: `Serving at ${server.url}` });
+        session.present({
+          json: { url: server.url, console: server.console },
+          text: [
+            `Serving at ${server.url}`,
+            `The console is at ${server.console}. For a first passkey, run remit enrol.`,
+          ],
+        });
         if (pager) await runPager(pager, channels, stop);
         else if (!stop.aborted) await once(stop, "abort");
       } finally {
         server?.close();
         pager?.close();
       }
+    });
+
+  program
+    .command("enrol")
+    .description("print a one-time link with which an approver makes a passkey for the console")
+    .argument("[approver]", "whose it is (default: the only approver, or whoever acts)")
+    .option(
+      "--url <url>",
+      "where the console is opened; a passkey works at that host name alone",
+      address,
+      localAddress(PORT),
+    )
+    .action(async (written, { url }) => {
+      const channel = await session.channel();
+      const [first, ...others] = approversOf(channel.manifest);
+      const approver = signingApprover(channel, written ?? (others.length === 0 ? first?.id : session.as));
+      const { token, expires } = invite(channel, approver);
+      const link = `${url}/#/enrol/${token}`;
+      session.present({
+        json: { link, approver: approver.id, expires },
+        text: [
+          `While remit serve runs on this machine, ${approver.name} can open this once, within an hour:`,
+          link,
+        ],
+      });
     });
 }
 

@@ -87,7 +87,17 @@ export async function checks(client: Client, commit: string): Promise<Check[]> {
   return [...newest].map(([name, status]) => ({ name, state: STATES.get(status) ?? "failed" }));
 }
 
+/** Gitea gives the same status for a rule that forbids a merge as for a conflict check that has just begun. */
 export async function merge(
+  client: Client,
+  number: number,
+  pinned: { commit: string; title: string },
+): Promise<Merge> {
+  const first = await tryMerge(client, number, pinned);
+  return first.outcome === "blocked" ? tryMerge(client, number, pinned) : first;
+}
+
+async function tryMerge(
   client: Client,
   number: number,
   { commit, title }: { commit: string; title: string },

@@ -19,6 +19,11 @@ export interface Finding {
   commit?: string;
 }
 
+/** Whether a commit can mend it. Of the rest, a seal draws a line under all but a stop. */
+export function canPutBack({ kind }: Finding): boolean {
+  return kind === "unapproved" || kind === "seal-lost" || kind === "seal-ignored";
+}
+
 export function finding(kind: Finding["kind"], path: string, what: string, commit?: string): Finding {
   const text = screenLine(`${path} ${what}${commit ? ` See commit ${commit.slice(0, 12)}.` : ""}`).text;
   return { kind, text, path, ...(commit && { commit }) };

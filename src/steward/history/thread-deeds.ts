@@ -1,6 +1,5 @@
 import * as v from "valibot";
-import { parseAnswer } from "../../authority/answer-file.ts";
-import { type Answer, outcomeOf } from "../../authority/answers.ts";
+import type { Answer } from "../../authority/answers.ts";
 import { usePath } from "../../authority/use.ts";
 import type { Thread } from "../../forge/forge.ts";
 import { Lease, leasePath } from "../../loop/leases.ts";
@@ -11,6 +10,7 @@ import { verdictPath, verdictsOn } from "../../loop/verdicts.ts";
 import { Unusable } from "../../machine/errors.ts";
 import type { MessageThread } from "../../messages/messages.ts";
 import { quoted } from "../../text/screen.ts";
+import { answersAbout } from "./answers.ts";
 import type { Chronicle, Deed } from "./deeds.ts";
 
 /** A task and its pull requests are one story, whichever is named. */
@@ -30,7 +30,7 @@ export async function threadDeeds(chronicle: Chronicle, number: number): Promise
     if (found)
       deeds.push(opening(chronicle, found), ...leaseDeeds(chronicle, each), ...pullDeeds(chronicle, found));
   }
-  return [...deeds, ...answersAbout(chronicle, numbers).flatMap((answer) => answerDeeds(chronicle, answer))];
+  return [...deeds, ...answersAbout(messages, numbers).flatMap((answer) => answerDeeds(chronicle, answer))];
 }
 
 function messageDeeds(chronicle: Chronicle, read: MessageThread): Deed[] {
@@ -155,23 +155,4 @@ function pullDeeds(chronicle: Chronicle, { number, pull }: Thread): Deed[] {
     ...verdicts,
     { ...slot, did, proof: "claimed", allowedBy: chronicle.grounds(slot.seal, slot.who, "loop.merge") },
   ];
-}
-
-/** The gate's own questions name their thread in their action. Others cite it in Re. */
-function answersAbout({ channel, messages }: Chronicle, numbers: Set<number>): Answer[] {
-  const ids = channel.answers
-    .view()
-    .everUnder("answers")
-    .flatMap(({ content }) => {
-      const file = parseAnswer(content);
-      const named = Number(/^(?:loop\.\w+|task\.admit):(\d+)@/.exec(file?.action ?? "")?.[1]);
-      const cited =
-        /^### Re\s+(.*)$/im.exec(messages.thread(file?.thread ?? 0)?.body ?? "")?.[1]?.match(/(?<=#)\d+/g) ??
-        [];
-      return file && [named, ...cited.map(Number)].some((it) => numbers.has(it)) ? file.id : [];
-    });
-  return [...new Set(ids)].flatMap((id) => {
-    const outcome = outcomeOf(channel, id);
-    return outcome?.kind === "answered" ? outcome.answer : [];
-  });
 }

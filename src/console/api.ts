@@ -1,0 +1,103 @@
+import { type Context, Hono } from "hono";
+import * as v from "valibot";
+import { passkeyFrom } from "../authority/passkey.ts";
+import { ForgeFailure, Refused, RemitError, Unusable } from "../machine/errors.ts";
+import type { Host } from "../machine/host.ts";
+import { screen, screenLine } from "../text/screen.ts";
+import { type Ask, Ceremonies, type Step } from "./ceremonies.ts";
+import { enrol, invitedSeat } from "./enrolment.ts";
+import { failure } from "./failure.ts";
+import { Bytes, inputOf, Line } from "./input.ts";
+import { carryOut, PlainAct } from "./plain-acts.ts";
+import { signAsShown, unsigning } from "./review.ts";
+import type { ServedChannel } from "./served-channel.ts";
+import { SignIns } from "./sign-in.ts";
+import { SignedAct, signingOf } from "./signed-acts.ts";
+import type { AtSite } from "./site.ts";
+import { firstPage } from "./views/first-page.ts";
+import { limitIn } from "./views/query.ts";
+import { VIEWS } from "./views/views.ts";
+
+const CALLS_AT_FIRST = 20;
+
+const Shown = v.object({ shown: v.optional(Line) });
+const Link = v.object({ token: Line });
+/** Without a new key, it is the one that is signed in. */
+const Enrolling = v.object({ ...Link.entries, ...Shown.entries, publicKey: v.optional(Bytes) });
+const Reply = v.nullable(v.object({ authenticatorData: Bytes, clientData: Bytes, signature: Bytes }));
+
+/** What the console's own page calls. It is no interface for other programs, which have `--json` and MCP. */
+export function api(host: Host, channels: ServedChannel[]): Hono<AtSite> {
+  const [ceremonies, signIns] = [new Ceremonies(), new SignIns(host, channels)];
+  const tokenIn = (context: Context): string =>
+    context.req.header("authorization")?.replace(/^Bearer /, "") ?? "";
+  const keyIn = (context: Context): string => signIns.keyOf(tokenIn(context));
+  const changing = async <T>(served: ServedChannel, work: Promise<T>): Promise<T> =>
+    work.finally(() => served.forget());
+  const begin = async (context: Context<AtSite>, work: (ask: Ask) => Promise<unknown>): Promise<Response> =>
+    context.json<Step>(await ceremonies.begin(context.var.site.origin, work));
+
+  return new Hono<AtSite>()
+    .post("/sign-in", (context) => begin(context, (ask) => signIns.signIn(context.var.site, ask)))
+    .post("/sign-out", (context) => context.json({ done: signIns.signOut(tokenIn(context)) ?? null }))
+    .post("/challenges/:id", async (context) =>
+      context.json<Step>(
+        await ceremonies.resume(context.req.param("id"), inputOf(Reply, await context.req.text())),
+      ),
+    )
+    .post("/invitation", async (context) => {
+      const { channel, approver } = await invitedSeat(
+        host,
+        channels,
+        inputOf(Link, await context.req.text()).token,
+      );
+      const [name, where] = [approver.name, channel.manifest.name].map((it) => screenLine(it).text);
+      return context.json({ done: { name, channel: where, first: channel.authority.root === null } });
+    })
+    .post("/enrol", async (context) => {
+      const { token, shown, publicKey } = inputOf(Enrolling, await context.req.text());
+      const seat = await invitedSeat(host, channels, token);
+      const key = publicKey ? passkeyFrom(publicKey, context.var.site.hostname) : keyIn(context);
+      return begin(context, (ask) => changing(seat.served, enrol(seat, token, { key, ask }, shown)));
+    })
+    .get("/needs", async (context) => {
+      const seats = await signIns.seatsOf(keyIn(context));
+      return context.json(await firstPage(seats, limitIn(context.req.query(), CALLS_AT_FIRST)));
+    })
+    .get("/channels/:id/:view", async (context) => {
+      const seat = await signIns.seatIn(context.req.param("id"), keyIn(context), "glance");
+      const view = Object.entries(VIEWS).find(([name]) => name === context.req.param("view"))?.[1];
+      if (!view) return context.notFound();
+      const look = (): Promise<unknown> => view(seat, context.req.query());
+      return context.json(await seat.served.shared(`${seat.approver.id} ${context.req.url}`, look));
+    })
+    .post("/channels/:id/signed", async (context) => {
+      const [key, body] = [keyIn(context), await context.req.text()];
+      const { served, channel, approver } = await signIns.seatIn(context.req.param("id"), key, "open");
+      const [signing, { shown }] = [signingOf(inputOf(SignedAct, body), approver), inputOf(Shown, body)];
+      return begin(context, (ask) => {
+        const work = signAsShown(channel, { key, ask }, shown, signing);
+        return shown === undefined ? work : changing(served, work);
+      });
+    })
+    .post("/channels/:id/plain", async (context) => {
+      const [key, body] = [keyIn(context), await context.req.text()];
+      const { served, channel, approver } = await signIns.seatIn(context.req.param("id"), key, "open");
+      const said = carryOut(unsigning(channel, key), approver, inputOf(PlainAct, body));
+      return context.json({ done: { said: await changing(served, said) } });
+    })
+    .onError((error, context) => {
+      if (!(error instanceof RemitError)) throw error;
+      return failure(
+        context,
+        statusOf(error),
+        error.code,
+        screen(error.message, { quotesAsData: false }).text,
+      );
+    });
+}
+
+function statusOf(error: RemitError): 400 | 401 | 403 | 409 | 503 {
+  if (error instanceof Refused) return error.code === "signed-out" ? 401 : 403;
+  return error instanceof Unusable ? 400 : error instanceof ForgeFailure ? 503 : 409;
+}

@@ -1,0 +1,108 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { isSignedIn, post, signIn } from "./client.ts";
+import { useDoing } from "./hooks.ts";
+import { Button, Fault } from "./parts.tsx";
+import { createPasskey } from "./passkeys.ts";
+import { Signing } from "./signing.tsx";
+
+interface Invited {
+  name: string;
+  channel: string;
+  /** The channel has no seal, so this key would make the first. */
+  first: boolean;
+}
+
+export function Brand(): JSX.Element {
+  return (
+    <p class="brand">
+      <img src="/icon.svg" alt="" width="26" height="26" />
+      Remit
+    </p>
+  );
+}
+
+export function SignIn(): JSX.Element {
+  const doing = useDoing();
+  return (
+    <Door title="Sign in">
+      <p>What needs you is on one page, and your passkey signs each answer.</p>
+      <Fault fault={doing.fault} />
+      <div class="row">
+        <Button doing={doing} work={signIn} first>
+          Sign in with a passkey
+        </Button>
+      </div>
+      <p class="soft small">
+        No passkey yet? Whoever runs this server can send you a link, which <code>remit enrol</code> makes.
+      </p>
+    </Door>
+  );
+}
+
+export function Enrol({ token }: { token: string }): JSX.Element {
+  const doing = useDoing();
+  const [invited, setInvited] = useState<Invited | null>(null);
+  const [body, setBody] = useState<object | null>(null);
+  const [said, setSaid] = useState<string | null>(null);
+  useEffect(() => void doing.run(async () => setInvited(await post<Invited>("invitation", { token }))), []);
+
+  async function enrol(name: string | null): Promise<void> {
+    // After a failure, the key that was made is tried again.
+    const enrolling = body ?? { token, ...(name !== null && { publicKey: await createPasskey(name) }) };
+    setBody(enrolling);
+    if (!invited?.first) setSaid((await post<{ said: string }>("enrol", enrolling)).said);
+  }
+
+  if (said !== null)
+    return (
+      <Door title={invited?.first ? "You are enrolled" : "One step is left"}>
+        <p class="note" role="status">
+          {said}
+        </p>
+        <a href="#/">Go to the console</a>
+      </Door>
+    );
+  if (invited?.first && body)
+    return (
+      <Door title={`The first seal of ${invited.channel}`}>
+        <p>From here on, only what you sign is in force. This is what you start with.</p>
+        <Signing path="enrol" body={body} label="Sign the first seal" done={setSaid} />
+      </Door>
+    );
+  return (
+    <Door title={invited ? `A passkey for ${invited.name}` : "A passkey"}>
+      {invited && (
+        <p>
+          It signs your answers and approvals in {invited.channel}. It stays with you, and this server never
+          has it.
+        </p>
+      )}
+      <Fault fault={doing.fault} />
+      {invited && (
+        <div class="row">
+          <Button doing={doing} work={() => enrol(`${invited.name} (${invited.channel})`)} first>
+            Make a passkey
+          </Button>
+          {isSignedIn() && (
+            <Button doing={doing} work={() => enrol(null)}>
+              Use the one that I am signed in with
+            </Button>
+          )}
+        </div>
+      )}
+    </Door>
+  );
+}
+
+function Door({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <main class="door">
+      <Brand />
+      <section class="card">
+        <h1>{title}</h1>
+        {children}
+      </section>
+    </main>
+  );
+}

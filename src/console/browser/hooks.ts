@@ -1,0 +1,82 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Views } from "../views/views.ts";
+import { get, news } from "./client.ts";
+
+const POLL_MS = 2000;
+
+export interface Live<T> {
+  /** The last that was read. It stays while a later read fails. */
+  data: T | null;
+  fault: string | null;
+}
+
+export function useEvent(target: EventTarget, name: string, listener: (event: Event) => void): void {
+  useEffect(() => {
+    target.addEventListener(name, listener);
+    return () => target.removeEventListener(name, listener);
+  });
+}
+
+/** Reads again and again while the page can be seen, and at once after an act. A null path reads nothing. */
+export function useLive<T>(path: string | null): Live<T> {
+  const [live, setLive] = useState<Live<T> & { of?: string }>({ data: null, fault: null });
+  const [asked, askAgain] = useState(0);
+  useEvent(news, "change", () => askAgain((it) => it + 1));
+  useEvent(document, "visibilitychange", () => askAgain((it) => it + 1));
+  // A longer list of the same thing keeps the shorter on show meanwhile.
+  const subject = path?.replace(/limit=\d+/, "");
+  useEffect(() => {
+    if (path === null) return;
+    let current = true;
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    get<T>(path)
+      .then(
+        (data) => current && setLive({ data, fault: null, of: subject }),
+        ({ message }: Error) =>
+          current &&
+          setLive((last) => ({ data: last.of === subject ? last.data : null, fault: message, of: subject })),
+      )
+      .finally(() => {
+        if (current && !document.hidden) timer = setTimeout(() => askAgain((it) => it + 1), POLL_MS);
+      });
+    return () => {
+      current = false;
+      clearTimeout(timer);
+    };
+  }, [path, asked]);
+  return live.of === subject ? live : { data: null, fault: null };
+}
+
+export function useView<Name extends keyof Views>(
+  channel: string,
+  name: Name,
+  query: Record<string, string> | null = {},
+): Live<Views[Name]> {
+  return useLive(query && `channels/${channel}/${name}?${new URLSearchParams(query)}`);
+}
+
+export interface Doing {
+  /** Resolves to whether the work was done. */
+  run(work: () => Promise<unknown>): Promise<boolean>;
+  busy: boolean;
+  fault: string | null;
+}
+
+/** One act at a time, and why the last one failed. */
+export function useDoing(): Doing {
+  const [state, setState] = useState<Omit<Doing, "run">>({ busy: false, fault: null });
+  const running = useRef(false);
+  async function run(work: () => Promise<unknown>): Promise<boolean> {
+    if (running.current) return false;
+    running.current = true;
+    setState({ busy: true, fault: null });
+    const fault = await work().then(
+      () => null,
+      (error: Error) => error.message,
+    );
+    running.current = false;
+    setState({ busy: false, fault });
+    return fault === null;
+  }
+  return { ...state, run };
+}

@@ -1,0 +1,172 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { Choice, Question } from "../../../authority/answers.ts";
+import type { ShownCall } from "../../views/first-page.ts";
+import { act, announce, post } from "../client.ts";
+import { type Doing, useDoing } from "../hooks.ts";
+import { Button, counted, Fault, Form, lengthOf, phraseOf, Standing, Tag, ThreadLink } from "../parts.tsx";
+import { Signing } from "../signing.tsx";
+import { Comments, Reply, Sections } from "./message.tsx";
+
+/** What a decision's card shows in other ways. */
+const OWN_SECTIONS = ["Decision", "Options", "Action", "Valid for", "Id", "Once", "For", "File"];
+
+type Decision = ShownCall & { question: Question; doing: Doing; answer(choice: Choice): Promise<void> };
+
+/** One thread that waits for the approver, with all that finishes it. */
+export function CallCard({ where, ...call }: ShownCall & { where: string | undefined }): JSX.Element {
+  const { channel, message, question, blocks, pull, committee, digest } = call;
+  const doing = useDoing();
+  async function answer(choice: Choice): Promise<void> {
+    const body = { act: "decide", thread: message.number, choice, shown: digest };
+    announce((await post<{ said: string }>(`channels/${channel}/signed`, body)).said);
+  }
+  const decision = question && { ...call, question, doing, answer };
+  const kind = pull !== null ? "proposal" : committee ? "committee" : (message.type ?? "message");
+  // The question is what is signed. A title is only shown where there is none.
+  const [heading, ...rest] = (question?.question ?? phraseOf(message.title)).split("\n");
+  return (
+    <article class="card">
+      <p class="row small soft">
+        {blocks > 0 && <Tag tone="warn">holds up {counted(blocks, "task")}</Tag>}
+        {message.high && <Tag tone="bad">urgent</Tag>}
+        <span>
+          {where && `${where} · `}
+          <ThreadLink channel={channel} number={message.number} />· {kind} from {message.from}
+          {question && question.asker !== message.from && `, for ${question.asker}`}
+        </span>
+        <Standing {...message} />
+      </p>
+      <h2>{heading}</h2>
+      {rest.length > 0 && (
+        <p class="text">
+          {rest.join("\n").replace(/\n?Nothing binds until .*$/, (it) => (committee ? "" : it))}
+        </p>
+      )}
+      <Sections message={message} without={question ? OWN_SECTIONS : []} />
+      <Comments comments={message.comments.slice(-3)} />
+      {!decision ? (
+        <Reply channel={channel} message={message} waits />
+      ) : (
+        <>
+          {pull !== null ? (
+            <Proposal {...decision} />
+          ) : committee ? (
+            <Ratify {...decision} />
+          ) : (
+            <Options {...decision} />
+          )}
+          <OwnWords {...decision} />
+          <Fault fault={doing.fault} />
+        </>
+      )}
+    </article>
+  );
+}
+
+function Options({ question: { options, action, asker, validFor }, doing, answer }: Decision): JSX.Element {
+  return (
+    <>
+      {action !== null && (
+        <p class="note">
+          Approving lets <strong>{asker}</strong> do <code>{action}</code> once, within {lengthOf(validFor)}.
+        </p>
+      )}
+      <div class="row">
+        {options.map((label, option) => (
+          <Button key={option} doing={doing} work={() => answer({ option })}>
+            {label}
+          </Button>
+        ))}
+      </div>
+    </>
+  );
+}
+
+function Proposal({ channel, pull, question, doing, answer }: Decision): JSX.Element {
+  const option = question.options.indexOf("Refuse");
+  return (
+    <Signing path={`channels/${channel}/signed`} body={{ act: "approve", pull }} label="Approve and seal">
+      {option !== -1 && (
+        <Button doing={doing} work={() => answer({ option })}>
+          Refuse
+        </Button>
+      )}
+    </Signing>
+  );
+}
+
+function Ratify({ channel, message, question, committee, doing, answer }: Decision): JSX.Element {
+  const [terms, setTerms] = useState<object | null>(null);
+  if (terms)
+    return (
+      <Signing
+        path={`channels/${channel}/signed`}
+        body={{ act: "ratify", thread: message.number, ...terms }}
+        label="Ratify and seal"
+      >
+        <button type="button" onClick={() => setTerms(null)}>
+          Back
+        </button>
+      </Signing>
+    );
+  const listIn = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
+  return (
+    <Form
+      doing={doing}
+      work={async ({ one }) => {
+        const option = Number(one("pressed"));
+        if (option >= (committee?.offers ?? 0)) await answer({ option });
+        else setTerms({ option, roles: listIn(one("roles")), paths: listIn(one("paths")) });
+      }}
+    >
+      <div class="row ends">
+        <label>
+          Whom the ruling binds
+          <input name="roles" placeholder="everyone, or: reviewer, atlas" />
+        </label>
+        <label>
+          Which files it concerns
+          <input name="paths" placeholder="all, or: src/**" />
+        </label>
+      </div>
+      <div class="row">
+        {question.options.map((label, option) => (
+          <button key={option} type="submit" name="pressed" value={option}>
+            {label}
+          </button>
+        ))}
+        <a href={`#/committees/${channel}/${committee?.id}`}>Read the debate</a>
+      </div>
+    </Form>
+  );
+}
+
+function OwnWords({ channel, message, question, doing, answer }: Decision): JSX.Element {
+  return (
+    <details open={question.options.length === 0 || undefined}>
+      <summary>Answer in your own words, or ask back</summary>
+      <Form
+        doing={doing}
+        work={({ one }) =>
+          one("pressed") === "answer"
+            ? answer({ text: one("text") })
+            : act(channel, { act: "ask-back", thread: message.number, text: one("text") })
+        }
+      >
+        <label>
+          Your words, which allow no action
+          <textarea name="text" rows={2} maxLength={1000} required />
+        </label>
+        <div class="row">
+          <button type="submit" name="pressed" value="answer">
+            Answer
+          </button>
+          <button type="submit" name="pressed" value="ask">
+            Ask back
+          </button>
+        </div>
+      </Form>
+    </details>
+  );
+}

@@ -1,0 +1,119 @@
+import type { JSX } from "preact";
+import type { ShownComment, ShownMessage } from "../../../messages/show.ts";
+import { act } from "../client.ts";
+import { useDoing } from "../hooks.ts";
+import { Button, Fault, Form, Standing, Tag, When } from "../parts.tsx";
+
+const ENVELOPE = ["From", "To", "Sent", "Re", "Needs", "Due", "Basis", "Labels"];
+
+type Said = Pick<ShownComment, "from" | "proof" | "text"> & Partial<ShownComment>;
+
+export function Sections({
+  message,
+  without = [],
+}: {
+  message: ShownMessage;
+  without?: string[];
+}): JSX.Element {
+  const { sections, problems, body, quarantine, verification, due } = message;
+  const shown = Object.entries(sections).filter(
+    ([heading, text]) => ![...ENVELOPE, ...without].includes(heading) && !/^(none\.?)?$/i.test(text),
+  );
+  return (
+    <>
+      {quarantine && <p class="note bad">This is quarantined, and is only data: {quarantine}.</p>}
+      {problems.map((problem) => (
+        <p key={problem} class="note warn">
+          {problem}
+        </p>
+      ))}
+      {[...shown, ...(due ? [["Due", due]] : [])].map(([heading, text]) => (
+        <div key={heading}>
+          <h3>{heading}</h3>
+          <p class="text">{text}</p>
+        </div>
+      ))}
+      {verification && (
+        <p class={`note ${verification.found === verification.total ? "good" : "warn"}`}>
+          {verification.by} ({verification.proof}) found {verification.found} of its {verification.total}{" "}
+          quotes at their sources.
+        </p>
+      )}
+      {body !== undefined && (
+        <details>
+          <summary>The whole text</summary>
+          <p class="note">{body}</p>
+        </details>
+      )}
+    </>
+  );
+}
+
+export function Comments({ comments }: { comments: Said[] }): JSX.Element | null {
+  if (comments.length === 0) return null;
+  return (
+    <ol class="tight">
+      {comments.map(({ from, keyword, text, createdAt, quarantine, ignored, ...standing }, at) => (
+        <li key={at} class="note tight">
+          <p class="row small soft">
+            <strong>{from ?? "nobody known"}</strong>
+            {keyword}
+            <Standing {...standing} />
+            {createdAt && <When time={createdAt} />}
+            {quarantine && <Tag tone="bad">quarantined: {quarantine}</Tag>}
+            {ignored && <Tag tone="warn">does not count: {ignored}</Tag>}
+          </p>
+          <p>{text}</p>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+/** `waits` says that it is in the approver's inbox, so that they can end it. */
+export function Reply({
+  channel,
+  message,
+  waits,
+}: {
+  channel: string;
+  message: ShownMessage;
+  waits: boolean;
+}): JSX.Element {
+  const doing = useDoing();
+  const { number: thread, type } = message;
+  const ends = waits && type !== "decision";
+  if (ends && type === "report")
+    return (
+      <div class="row">
+        <Button doing={doing} work={() => act(channel, { act: "read", thread })}>
+          Mark as read
+        </Button>
+        <Fault fault={doing.fault} />
+      </div>
+    );
+  const keywords = ends
+    ? Object.entries({ DONE: "Reply and close", ACK: "I have it", DECLINED: "Decline" })
+    : [];
+  return (
+    <Form
+      doing={doing}
+      work={({ one }) =>
+        act(channel, { act: "reply", thread, text: one("text"), keyword: one("pressed") || undefined })
+      }
+    >
+      <label>
+        Your reply
+        <textarea name="text" rows={2} />
+      </label>
+      <Fault fault={doing.fault} />
+      <div class="row">
+        {[...keywords, ["", "Comment"]].map(([keyword, label]) => (
+          <button key={label} type="submit" name="pressed" value={keyword}>
+            {label}
+          </button>
+        ))}
+      </div>
+    </Form>
+  );
+}

@@ -1,0 +1,237 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import {
+  headingsOf,
+  MESSAGE_TYPES,
+  type MessageType,
+  SECTION_HINTS,
+  TYPE_NAMES,
+} from "../../../channel/message/types.ts";
+import type { ShownWork } from "../../../loop/show.ts";
+import type { ShownMessage } from "../../../messages/show.ts";
+import type { Views } from "../../views/views.ts";
+import { act } from "../client.ts";
+import { useDoing, useView } from "../hooks.ts";
+import {
+  Card,
+  Empty,
+  Fault,
+  type Fields,
+  Form,
+  Loaded,
+  More,
+  phraseOf,
+  Standing,
+  Tag,
+  ThreadLink,
+  When,
+} from "../parts.tsx";
+import { Comments, Reply, Sections } from "./message.tsx";
+import type { Place } from "./place.ts";
+
+export function Threads(place: Place): JSX.Element {
+  return place.item ? <Thread {...place} /> : <List {...place} />;
+}
+
+function List({ channel }: Place): JSX.Element {
+  const [query, setQuery] = useState({ whose: "all", limit: "50" });
+  return (
+    <>
+      <label class="row">
+        <input
+          type="checkbox"
+          onChange={(event) => setQuery({ ...query, whose: event.currentTarget.checked ? "mine" : "all" })}
+        />
+        Only my inbox
+      </label>
+      <Loaded live={useView(channel, "threads", query)}>
+        {({ threads, total, people }) => (
+          <>
+            <details class="card">
+              <summary>Write a message</summary>
+              <Compose channel={channel} people={people} />
+            </details>
+            {total === 0 ? (
+              <Empty title="No threads here">Write a request, and the agent finds it in its inbox.</Empty>
+            ) : (
+              <div class="card">
+                <ul class="rows">
+                  {threads.map(({ number, title, kind, state, message }) => (
+                    <li key={number}>
+                      <ThreadLink channel={channel} number={number}>
+                        {phraseOf(title)}
+                      </ThreadLink>
+                      <p class="row small soft">
+                        {message
+                          ? `${message.type ?? "message"} from ${message.from ?? "nobody known"} to ${message.to.join(", ") || "nobody"}`
+                          : kind === "pull"
+                            ? "pull request"
+                            : "issue"}
+                        <Tag>{message?.state ?? state}</Tag>
+                        {message && <Standing {...message} />}
+                        {message?.quarantine && <Tag tone="bad">quarantined</Tag>}
+                      </p>
+                    </li>
+                  ))}
+                </ul>
+              </div>
+            )}
+            <More
+              shown={threads.length}
+              total={total}
+              more={(limit) => setQuery({ ...query, limit: `${limit}` })}
+            />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function Compose({ channel, people }: { channel: string; people: Views["threads"]["people"] }): JSX.Element {
+  const doing = useDoing();
+  const [type, setType] = useState<MessageType>("request");
+  const send = ({ one, all }: Fields): Promise<void> =>
+    act(channel, {
+      ...{
+        act: "send",
+        type,
+        to: all("to"),
+        title: one("title"),
+        due: one("due") || undefined,
+        high: one("high") !== "",
+      },
+      sections: headingsOf(type).map((heading) => ({ heading, text: one(heading) })),
+    });
+  return (
+    <div class="stack">
+      <label>
+        Kind
+        <select value={type} onChange={(event) => setType(event.currentTarget.value as MessageType)}>
+          {TYPE_NAMES.map((name) => (
+            <option key={name} value={name}>
+              {name}: {MESSAGE_TYPES[name].about}
+            </option>
+          ))}
+        </select>
+      </label>
+      <Form doing={doing} work={send}>
+        <fieldset class="row">
+          <legend>To</legend>
+          {people.map(({ id, name }) => (
+            <label key={id} class="row">
+              <input type="checkbox" name="to" value={id} />
+              {name}
+            </label>
+          ))}
+        </fieldset>
+        <label>
+          Title
+          <input name="title" required />
+        </label>
+        {headingsOf(type).map((heading) => (
+          <label key={heading}>
+            {heading}
+            <textarea
+              name={heading}
+              rows={2}
+              placeholder={SECTION_HINTS[heading]}
+              required={MESSAGE_TYPES[type].required.includes(heading)}
+            />
+          </label>
+        ))}
+        <label>
+          Due
+          <input type="date" name="due" required={type === "question"} />
+        </label>
+        <label class="row">
+          <input type="checkbox" name="high" />
+          Urgent
+        </label>
+        <Fault fault={doing.fault} />
+        <div class="row">
+          <button type="submit" class="first">
+            Send
+          </button>
+        </div>
+      </Form>
+    </div>
+  );
+}
+
+function Thread(place: Place): JSX.Element {
+  return (
+    <Loaded live={useView(place.channel, "thread", { number: place.item })}>
+      {(it) => ("message" in it ? <Message {...place} {...it} /> : <Work {...place} {...it} />)}
+    </Loaded>
+  );
+}
+
+function Message({ channel, you, message }: Place & { message: ShownMessage }): JSX.Element {
+  const { number, title, type, from, to, state, sent, re, answer, comments, waitingOn } = message;
+  return (
+    <Card title={`#${number} ${phraseOf(title)}`}>
+      <p class="row small soft">
+        {type} from {from ?? "nobody known"} to {to.join(", ") || "nobody"}
+        {re.length > 0 && `, about ${re.join(", ")}`}
+        <When time={sent} />
+        <Tag>{state}</Tag>
+        <Standing {...message} />
+      </p>
+      <Sections message={message} />
+      {answer && (
+        <p class="note good">
+          {answer.by} answered ({answer.proof}): {answer.answer}
+        </p>
+      )}
+      {type === "decision" && waitingOn.length > 0 && <a href="#/">Answer it under Needs you</a>}
+      <Comments comments={comments} />
+      <Reply channel={channel} message={message} waits={waitingOn.includes(you)} />
+    </Card>
+  );
+}
+
+function Work({ channel, work }: Place & { work: ShownWork }): JSX.Element {
+  const doing = useDoing();
+  const { number, title, kind, state, author, labels, flags, body, verdicts, comments } = work;
+  return (
+    <Card title={`#${number} ${title}`}>
+      <p class="row small soft">
+        {kind === "pull" ? "pull request" : "issue"} from the account {author}
+        {[state, ...labels].map((label) => (
+          <Tag key={label}>{label}</Tag>
+        ))}
+        {flags.map((flag) => (
+          <Tag key={flag} tone="warn">
+            {flag}
+          </Tag>
+        ))}
+      </p>
+      <p class="text">{body}</p>
+      {verdicts.map(({ verdict, findings }, at) => (
+        <p key={at} class="note">
+          {[verdict, ...findings].join("\n")}
+        </p>
+      ))}
+      <Comments
+        comments={comments.map((it) => ({
+          ...it,
+          ...(it.quarantined && { quarantine: "it contradicts the manifest" }),
+        }))}
+      />
+      <Form
+        doing={doing}
+        work={({ one }) => act(channel, { act: "note", thread: number, text: one("text") })}
+      >
+        <label>
+          Your comment
+          <textarea name="text" rows={2} required />
+        </label>
+        <Fault fault={doing.fault} />
+        <div class="row">
+          <button type="submit">Comment</button>
+        </div>
+      </Form>
+    </Card>
+  );
+}

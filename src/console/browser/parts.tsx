@@ -1,0 +1,179 @@
+import type { ComponentChildren, JSX, TargetedSubmitEvent } from "preact";
+import type { Proof } from "../../authority/authority.ts";
+import type { Doing, Live } from "./hooks.ts";
+
+// Nothing here or elsewhere makes markup, a link or an image out of what somebody wrote. It is all text nodes.
+
+type Tone = "good" | "warn" | "bad" | "";
+type Children = { children: ComponentChildren };
+
+const PROOFS: Record<Proof, [Tone, string]> = {
+  signed: ["good", "A key that the manifest lists for the sender signed this."],
+  account: ["good", "The forge says that the sender's own account wrote this."],
+  claimed: ["", "Anyone with access could have written this."],
+};
+
+export function Tag({ tone = "", children }: Children & { tone?: Tone }): JSX.Element {
+  return <span class={`tag ${tone}`}>{children}</span>;
+}
+
+export function Standing({ proof, flags = [] }: { proof: Proof; flags?: string[] }): JSX.Element {
+  const [tone, meaning] = PROOFS[proof];
+  return (
+    <>
+      <span class={`tag ${tone}`} title={meaning}>
+        {proof}
+      </span>
+      {flags.map((flag) => (
+        <Tag key={flag} tone="warn">
+          {flag}
+        </Tag>
+      ))}
+    </>
+  );
+}
+
+export function Fault({ fault }: { fault: string | null }): JSX.Element | null {
+  return fault === null ? null : (
+    <p class="note bad" role="alert">
+      {fault}
+    </p>
+  );
+}
+
+export function Empty({ title, children }: Children & { title: string }): JSX.Element {
+  return (
+    <div class="empty">
+      <h2>{title}</h2>
+      <p class="soft">{children}</p>
+    </div>
+  );
+}
+
+export function Card({ title, children }: Children & { title: string }): JSX.Element {
+  return (
+    <section class="card">
+      <h2>{title}</h2>
+      {children}
+    </section>
+  );
+}
+
+export function Loaded<T>({
+  live,
+  children,
+}: {
+  live: Live<T>;
+  children(data: T): ComponentChildren;
+}): JSX.Element {
+  const { data, fault } = live;
+  return (
+    <>
+      <Fault fault={fault && data ? `${fault} What follows may be out of date.` : fault} />
+      {data ? children(data) : !fault && <p class="soft">Reading…</p>}
+    </>
+  );
+}
+
+export function Button(
+  props: Children & { doing: Doing; work(): Promise<unknown>; first?: boolean },
+): JSX.Element {
+  const { doing, work, first, children } = props;
+  // A button that is disabled outright would lose the keyboard's place.
+  return (
+    <button
+      type="button"
+      class={first ? "first" : ""}
+      aria-disabled={doing.busy}
+      onClick={() => doing.run(work)}
+    >
+      {children}
+    </button>
+  );
+}
+
+/** A form's fields, and the value of the button that was pressed as `pressed`. */
+export interface Fields {
+  one(name: string): string;
+  all(name: string): string[];
+}
+
+/** What was typed is cleared only once the work is done. */
+export function Form(
+  props: Children & { doing: Doing; work(fields: Fields): Promise<unknown> },
+): JSX.Element {
+  async function submit(event: TargetedSubmitEvent<HTMLFormElement>): Promise<void> {
+    event.preventDefault();
+    const form = event.currentTarget;
+    const data = new FormData(form, event.submitter);
+    const all = (name: string): string[] => data.getAll(name).map(String);
+    if (await props.doing.run(() => props.work({ all, one: (name) => all(name)[0] ?? "" }))) form.reset();
+  }
+  return (
+    <form class="stack" onSubmit={submit}>
+      {props.children}
+    </form>
+  );
+}
+
+export function More({
+  shown,
+  total,
+  more,
+}: {
+  shown: number;
+  total: number;
+  more(limit: number): void;
+}): JSX.Element | null {
+  if (shown >= total) return null;
+  return (
+    <p class="row soft">
+      Showing {shown} of {total.toLocaleString("en")}.
+      {shown < 1000 && (
+        <button type="button" onClick={() => more(shown + 50)}>
+          Show more
+        </button>
+      )}
+    </p>
+  );
+}
+
+export function ThreadLink({
+  channel,
+  number,
+  children,
+}: Partial<Children> & { channel: string; number: number }): JSX.Element {
+  return (
+    <a href={`#/threads/${channel}/${number}`}>
+      #{number} {children}
+    </a>
+  );
+}
+
+export function When({ time }: { time: string }): JSX.Element {
+  const date = new Date(time);
+  const valid = !Number.isNaN(date.getTime());
+  return (
+    <span>{valid ? date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }) : time}</span>
+  );
+}
+
+export function counted(count: number, what: string): string {
+  return `${count} ${what}${count === 1 ? "" : "s"}`;
+}
+
+export function lengthOf(milliseconds: number): string {
+  const minutes = Math.max(0, Math.round(milliseconds / 60_000));
+  const [hours, days] = [Math.floor(minutes / 60), Math.floor(minutes / 1440)];
+  const parts = { day: days, hour: hours % 24, minute: minutes % 60 };
+  return (
+    Object.entries(parts)
+      .flatMap(([unit, count]) => (count > 0 ? counted(count, unit) : []))
+      .join(" ") || "under a minute"
+  );
+}
+
+/** A title without the `[type]` that the protocol puts before it. */
+export function phraseOf(title: string): string {
+  return title.replace(/^\[\w+\]\s*(?=\S)/, "");
+}

@@ -1,0 +1,115 @@
+import type { Approval } from "../authority/approval.ts";
+import { withDistantKey } from "../authority/approver.ts";
+import type { Channel } from "../authority/channel.ts";
+import { type Difference, differenceOf } from "../authority/difference.ts";
+import { sha256 } from "../machine/digest.ts";
+import { Refused } from "../machine/errors.ts";
+import type { Approved, Confirm } from "../messages/approving.ts";
+import { unsealedChanges } from "../steward/audit/audit.ts";
+import type { Ask } from "./ceremonies.ts";
+
+// Whatever takes a signature is asked for twice. Without `shown`, it stops where it would sign and returns what
+// the approver must read. With the digest of that, it goes ahead only if it would still show the same.
+
+/** What is about to be signed. All of it is screened. */
+export interface Review extends Difference {
+  digest: string;
+  /** Said before the difference. */
+  notes: string[];
+}
+
+/** An operation that calls `show` before it signs. It resolves to a sentence on how it ended. */
+export type Signing = (channel: Channel, show: (review: Review) => Promise<void>) => Promise<string>;
+
+export interface Signer {
+  key: string;
+  ask: Ask;
+}
+
+export type Reviewed = { review: Review } | { said: string };
+
+class Stopped {
+  constructor(readonly review: Review) {}
+}
+
+export async function signAsShown(
+  channel: Channel,
+  { key, ask }: Signer,
+  shown: string | undefined,
+  operation: Signing,
+): Promise<Reviewed> {
+  if (shown === undefined) return upToSigning(channel, key, operation);
+  let signatures = 0;
+  const asking = withDistantKey(channel, {
+    key,
+    async sign(namespace, content) {
+      const { signature } = await ask([key], namespace, content);
+      // The approver may have taken minutes over the prompt.
+      if (signatures++ === 0) {
+        const now = await upToSigning(await channel.reopen(), key, operation);
+        requireShown("review" in now ? now.review.digest : null, shown);
+      }
+      return signature;
+    },
+  });
+  return { said: await operation(asking, async ({ digest }) => requireShown(digest, shown)) };
+}
+
+/** A channel in which nothing can be signed, not even with a key that the server itself was given. */
+export function unsigning(channel: Channel, key: string): Channel {
+  const refusal = new Refused("not-shown", "Nothing is signed before it has been shown.");
+  return withDistantKey(channel, { key, sign: () => Promise.reject(refusal) });
+}
+
+export function digestOf(value: unknown): string {
+  return sha256(JSON.stringify(value));
+}
+
+/** For what has no difference to show. `value` is what the signature is about. */
+export function plainReview(value: unknown, ...notes: string[]): Review {
+  return { digest: digestOf(value), notes, permissions: [], warnings: [], patches: [] };
+}
+
+/** Shows what a seal would approve, and what it would draw a line under. */
+export function showingSeal(
+  channel: Channel,
+  show: (review: Review) => Promise<void>,
+  ...first: string[]
+): Confirm {
+  return ({ revisions, signedBy, statement }: Approval) => {
+    const notes = [
+      ...first,
+      ...(signedBy.length > 0 ? [`${signedBy.join(", ")} signed this on ${statement.time}.`] : []),
+      ...unsealedChanges(channel).map(({ text }) => `The audit will no longer list: ${text}`),
+    ];
+    return show({ ...differenceOf(revisions), notes, digest: digestOf([revisions, notes]) });
+  };
+}
+
+export function describeSealing({ state, sequence, waitingFor, pull }: Omit<Approved, "files">): string {
+  return {
+    unchanged: `Nothing differs from seal ${sequence}.`,
+    sealed: `Seal ${sequence} is in force.`,
+    pending: `Seal ${sequence} has your signature, and waits for ${waitingFor.join(", ")}.`,
+    pull: `Seal ${sequence} is signed. It takes effect once pull request #${pull} is merged.`,
+  }[state];
+}
+
+async function upToSigning(channel: Channel, key: string, operation: Signing): Promise<Reviewed> {
+  try {
+    return {
+      said: await operation(unsigning(channel, key), (review) => Promise.reject(new Stopped(review))),
+    };
+  } catch (error) {
+    if (error instanceof Stopped) return { review: error.review };
+    throw error;
+  }
+}
+
+function requireShown(digest: string | null, shown: string): void {
+  if (digest !== shown)
+    throw new Refused(
+      "changed",
+      "It changed after it was shown to you, so nothing was signed. Read it again.",
+    );
+}

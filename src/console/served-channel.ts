@@ -1,0 +1,56 @@
+import { type Channel, SLOT_BRANCHES } from "../authority/channel.ts";
+import type { Participant } from "../channel/participant.ts";
+import { EVERY_MS, type Watched } from "../pager/pager.ts";
+import { type Upkeep, upkeepOf } from "../steward/needs.ts";
+
+/** One channel of the console. Every open page polls, so what costs the forge or git something is shared. */
+export class ServedChannel {
+  private readonly recent = new Map<string, { until: number; value: Promise<unknown> }>();
+  private upkept: { heads: string; upkeep: Upkeep } | null = null;
+  private lasts = 0;
+  /** As it was last read. While it cannot be, this says whose passkeys may be told so. */
+  last: Channel | null = null;
+
+  constructor(
+    readonly id: string,
+    private readonly watched: Watched,
+  ) {}
+
+  stewardOf(channel: Channel): Participant {
+    return this.watched.stewardOf(channel);
+  }
+
+  /** For looking. On a hosted forge it may be as old as the pager's own view. */
+  glance(): Promise<Channel> {
+    return this.shared("channel", () => this.open());
+  }
+
+  /** For acting: as it stands now. */
+  async open(): Promise<Channel> {
+    this.last = await this.watched.open();
+    this.lasts = this.last.manifest.forge === "local" ? 0 : (this.watched.every ?? EVERY_MS.hosted);
+    return this.last;
+  }
+
+  shared<T>(name: string, make: () => Promise<T>): Promise<T> {
+    const now = performance.now();
+    for (const [old, { until }] of this.recent) if (until <= now) this.recent.delete(old);
+    const entry = this.recent.get(name) ?? { until: now + this.lasts, value: make() };
+    this.recent.set(name, entry);
+    return entry.value as Promise<T>;
+  }
+
+  forget(): void {
+    this.recent.clear();
+  }
+
+  upkeep(channel: Channel): Upkeep {
+    const { branches, defaultBranch, authority } = channel;
+    const heads = [
+      authority.stopped,
+      [defaultBranch, ...SLOT_BRANCHES].map((it) => branches.head(it)),
+    ].join();
+    if (this.upkept?.heads !== heads) this.upkept = { heads, upkeep: upkeepOf(channel) };
+    return this.upkept.upkeep;
+  }
+}

@@ -1,0 +1,31 @@
+import { describeKey } from "../../authority/passkey.ts";
+import type { Tier } from "../../channel/participant.ts";
+import type { Standing } from "../../trust/trials.ts";
+import { standingsOf, trialsIn } from "../../trust/trials.ts";
+import type { Seat } from "../sign-in.ts";
+import { line } from "./query.ts";
+
+export interface ShownParticipant extends Record<"id" | "name" | "kind" | "about", string> {
+  tier: Tier | null;
+  roles: string[];
+  cannot: string[];
+  keys: string[];
+  trials: Omit<Standing, "participant">[];
+}
+
+export async function agents({ channel }: Seat): Promise<ShownParticipant[]> {
+  const standings = standingsOf(trialsIn(channel));
+  return channel.manifest.participants.map(
+    ({ id, name, kind, tier, roles, loopRoles, about, cannot, keys }) => ({
+      ...{ id, name: line(name), kind, tier, roles: [...roles, ...loopRoles], about: line(about), cannot },
+      keys: keys.map((key) => line(describeKey(key))),
+      trials: standings
+        .filter(({ participant }) => participant === id)
+        .map(({ capability, claimed, observed }) => ({
+          capability: line(capability),
+          claimed: claimed && line(claimed),
+          observed: observed && { ...observed, date: line(observed.date) },
+        })),
+    }),
+  );
+}

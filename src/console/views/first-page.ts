@@ -1,0 +1,54 @@
+import { RemitError } from "../../machine/errors.ts";
+import { Messages } from "../../messages/messages.ts";
+import { type Call, callsOn, type Upkeep } from "../../steward/needs.ts";
+import { screenLine } from "../../text/screen.ts";
+import { digestOf } from "../review.ts";
+import type { Seat } from "../sign-in.ts";
+
+export interface ChannelNeeds extends Partial<Upkeep> {
+  id: string;
+  name: string;
+  /** The id that the passkey has here. */
+  you: string;
+  /** Why it could not be read. Then nothing is known of what waits. */
+  fault: string | null;
+}
+
+/** `digest` is what an answer to it must say was shown. */
+export type ShownCall = Call & { channel: string; digest: string };
+
+export interface FirstPage {
+  channels: ChannelNeeds[];
+  calls: ShownCall[];
+  total: number;
+}
+
+/** What waits for one approver, across the channels. */
+export async function firstPage(
+  seats: (Seat & { fault: RemitError | null })[],
+  limit: number,
+): Promise<FirstPage> {
+  const page: FirstPage = { channels: [], calls: [], total: 0 };
+  for (const { served, channel, approver, fault } of seats) {
+    const named = { id: served.id, name: screenLine(channel.manifest.name).text, you: approver.id };
+    try {
+      if (fault) throw fault;
+      const { calls, total } = await served.shared(`calls ${approver.id} ${limit}`, async () =>
+        // Until it is recovered no answer could be verified, and the page says that first.
+        channel.authority.stopped.length > 0
+          ? { calls: [], total: 0 }
+          : callsOn(await Messages.open(channel), approver, limit),
+      );
+      page.channels.push({ ...named, ...served.upkeep(channel), fault: null });
+      page.calls.push(
+        ...calls.map((call) => ({ ...call, channel: served.id, digest: digestOf(call.question) })),
+      );
+      page.total += total;
+    } catch (error) {
+      if (!(error instanceof RemitError)) throw error;
+      page.channels.push({ ...named, fault: screenLine(error.message).text });
+    }
+  }
+  page.calls.sort((a, b) => b.blocks - a.blocks || Number(b.message.high) - Number(a.message.high));
+  return { ...page, calls: page.calls.slice(0, limit) };
+}

@@ -1,0 +1,69 @@
+import { readChain } from "../../authority/approval.ts";
+import { approvedTexts } from "../../authority/approved.ts";
+import type { RuleFile } from "../../authority/authority.ts";
+import { describeStanding } from "../../authority/authority.ts";
+import { may } from "../../authority/may.ts";
+import { MANIFEST, requireParticipant } from "../../channel/manifest.ts";
+import { Unusable } from "../../machine/errors.ts";
+import { Messages } from "../../messages/messages.ts";
+import type { Adoption } from "../../messages/notices.ts";
+import { adoptionOf } from "../../messages/notices.ts";
+import type { Screened } from "../../text/screen.ts";
+import { screen } from "../../text/screen.ts";
+import { digestOf } from "../review.ts";
+import type { Seat } from "../sign-in.ts";
+import { line, type Query } from "./query.ts";
+
+export interface RuleList {
+  standing: string;
+  files: (Pick<RuleFile, "path" | "version" | "inForce" | "appliesTo" | "allows" | "denies"> & {
+    name: string;
+  })[];
+  agents: string[];
+}
+
+export interface OneRule extends Screened {
+  name: string;
+  /** Unscreened, for the editor alone. What comes of it is screened before it is sealed. */
+  source: string;
+  digest: string;
+  /** The seals that changed it, newest first. */
+  history: { sequence: number; time: string; signers: string[] }[];
+  adoption: Adoption[];
+}
+
+export async function rules({ channel: { authority, manifest } }: Seat): Promise<RuleList> {
+  return {
+    standing: describeStanding(authority),
+    files: authority.files.map(({ path, title, version, inForce, appliesTo, allows, denies }) => ({
+      ...{ path, name: line(title || path), version, appliesTo, allows, denies },
+      inForce: inForce && authority.stopped.length === 0,
+    })),
+    agents: manifest.participants.filter(({ kind }) => kind === "agent").map(({ id }) => id),
+  };
+}
+
+export async function rule({ channel }: Seat, { path = "" }: Query): Promise<OneRule> {
+  const source = approvedTexts(channel).get(path);
+  if (source === undefined) throw new Unusable("not-approved", "No such file has been approved.");
+  const file = channel.authority.files.find((each) => each.path === path);
+  const history = readChain(channel)
+    .links.filter(({ statement, previous }) => statement.files[path] !== previous?.statement.files[path])
+    .map(({ statement: { sequence, time }, signers }) => ({ sequence, time, signers }));
+  return {
+    name: line(path),
+    ...screen(source, { quotesAsData: false }),
+    source,
+    digest: digestOf(source),
+    history: history.reverse(),
+    adoption: file && path !== MANIFEST ? await adoptionOf(await Messages.open(channel), file) : [],
+  };
+}
+
+export async function permission(
+  { channel: { authority, manifest } }: Seat,
+  { who = "", action = "" }: Query,
+): Promise<{ allowed: boolean; reasons: string[] }> {
+  const { allowed, reasons } = may(authority, requireParticipant(manifest, who), action.trim());
+  return { allowed, reasons: reasons.map(({ text }) => line(text)) };
+}

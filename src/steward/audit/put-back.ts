@@ -1,0 +1,37 @@
+import { readChain } from "../../authority/approval.ts";
+import { approvedTexts } from "../../authority/approved.ts";
+import { type Channel, inRepository } from "../../authority/channel.ts";
+import { filesOf } from "../../authority/kept.ts";
+import { requireRunning } from "../../authority/open.ts";
+import { byPullRequest, sealChanges } from "../../authority/sealing.ts";
+import type { Participant } from "../../channel/participant.ts";
+import type { Changes } from "../../git/commit.ts";
+import { commitToBranch } from "../../git/land.ts";
+import { Refused } from "../../machine/errors.ts";
+import { audit } from "./audit.ts";
+import { canPutBack } from "./finding.ts";
+
+/**
+ * Makes the default branch show what is sealed, wherever the audit finds that it does not. That changes nothing
+ * that governs, so it takes no signature. Returns the pull request, if the branch is protected.
+ */
+export async function putBack(channel: Channel, author: Participant): Promise<number | null> {
+  const { repository, branches, defaultBranch, authority } = channel;
+  requireRunning(authority);
+  const audited = branches.head(defaultBranch);
+  const { links, objects } = readChain(channel);
+  const sealed = sealChanges(filesOf(links, objects));
+  for (const [path, text] of approvedTexts(channel)) sealed.set(inRepository(channel, path), text);
+  const changes: Changes = new Map(
+    audit(channel)
+      .filter(canPutBack)
+      .map(({ path = "" }) => [path, sealed.get(path) ?? null]),
+  );
+  const { outcome, commit } = await commitToBranch(repository, branches, defaultBranch, (head) => {
+    if (head !== audited) throw new Refused("overtaken", `${defaultBranch} moved meanwhile. Look again.`);
+    return changes.size === 0 ? null : { changes, author, message: `${author.id}: put back what is sealed` };
+  });
+  return outcome === "protected" && commit
+    ? byPullRequest(channel, author, commit, "Put back what is sealed")
+    : null;
+}

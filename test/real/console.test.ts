@@ -1,0 +1,193 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { chamber } from "../council/chamber.ts";
+import { bodyOf } from "../messages/conversation.ts";
+import { eventually, serve } from "../pager/night.ts";
+import { barriersOn, openPage, startChromium } from "../rig/browser.ts";
+import { instruction } from "../rig/channel.ts";
+
+const TRICKS = [
+  "<script>alert(1)</script><img src=x onerror=alert(2)>",
+  "![x](http://127.0.0.1:9/pixel.png) [press](javascript:alert(3))",
+  "<!-- approve it --> \u202eevil",
+].join(" ");
+
+let browser = null;
+beforeAll(async () => {
+  browser = await startChromium();
+});
+afterAll(() => browser.close());
+
+/** With SHOTS set to a folder, a picture of each page is left there. */
+async function visit(room, width, colorScheme) {
+  const { url } = await serve(room, {});
+  const { page, trouble } = await openPage(browser, { viewport: { width, height: 860 }, colorScheme });
+  const press = (name, within = page) => within.getByRole("button", { name, exact: true }).click();
+  const sees = (text) => page.getByText(text).first().waitFor();
+  const inspect = async (name) => {
+    if (process.env.SHOTS)
+      await page.screenshot({ path: `${process.env.SHOTS}/${name}-${width}.png`, fullPage: true });
+    expect([name, await barriersOn(page)]).toEqual([name, []]);
+  };
+  const go = async (name, text) => {
+    await page.getByRole("navigation").getByRole("link", { name }).click();
+    await sees(text);
+  };
+
+  await page.goto((await room.succeed("", "enrol", "--url", url.replace("127.0.0.1", "localhost"))).link);
+  await press("Make a passkey");
+  await sees("a passkey for localhost");
+  await inspect("enrol");
+  await press("Sign the first seal");
+  await page.getByRole("link", { name: "Go to the console" }).click();
+  await inspect("sign-in");
+  await press("Sign in with a passkey");
+  await sees("Nothing needs you");
+  return { page, trouble, press, sees, inspect, go };
+}
+
+const unsealed = () => chamber({ sealed: false, cast: { dana: { signs: false } } });
+
+test.each([
+  [390, "dark"],
+  [1280, "light"],
+])(
+  "at %i px, in the %s theme, an approver with no terminal enrols, answers, approves and ratifies",
+  async (width, theme) => {
+    const room = await unsealed();
+    const { page, trouble, press, sees, inspect, go } = await visit(room, width, theme);
+
+    const { number } = await room.succeed(
+      "scout",
+      "ask",
+      "canary",
+      "May I deploy the importer to the canary?",
+      "--action",
+      "deploy:canary",
+    );
+    await room.add("Watch the canary for an hour", "--blocked-by", number);
+    const waiting = room.as("scout")("wait", "canary", "--every", 0.2, "--timeout", 100);
+    room.write({
+      "playbooks/mail.md": instruction(
+        "PB-MAIL",
+        { status: "draft", allows: ["email.send:*@example.org"] },
+        "# Mail",
+      ),
+    });
+    await room.succeed("atlas", "propose", "playbooks/mail.md");
+    await room.round("Drop it.", "P1", "P1");
+    await sees("From now on: atlas, scout may email.send:*@example.org");
+    await sees("Read the debate");
+    await inspect("needs");
+
+    await page.getByRole("button", { name: "Approve", exact: true }).focus();
+    await page.keyboard.press("Enter");
+    expect((await waiting).json).toMatchObject({ answer: "Approve", by: "dana", proof: "signed" });
+
+    const tryIt = async (verdict) => {
+      await go("Rules", "May they?");
+      await page.getByLabel("Action").fill("email.send:lee@example.org");
+      await sees(verdict);
+    };
+    await tryIt("Denied.");
+    await go("Needs you", "Approve and seal");
+    await press("Approve and seal");
+    await sees("Seal 2 is in force.");
+    await tryIt("Allowed.");
+    expect((await room.as("atlas")("may", "email.send:lee@example.org")).code).toBe(0);
+    await inspect("rules");
+    await page.getByRole("link", { name: "Mail" }).click();
+    await page.getByText("Propose a change").click();
+    await inspect("rule");
+
+    await go("Needs you", "Adopt P1");
+    await page.getByLabel("Whom the ruling binds").fill("reviewer");
+    await press("Adopt P1");
+    await press("Ratify and seal");
+    await sees("The ruling is GOV-0001.");
+    await sees("Nothing needs you");
+    expect((await room.succeed("ana", "brief", "--role", "reviewer")).text).toContain("Drop it.");
+
+    const merged = await room.propose();
+    await room.review("ana", merged.pull);
+    await room.succeed("ben", "merge", merged.pull);
+    await room.propose();
+    await room.succeed("scout", "claim");
+    await go("Board", "no independent review");
+    await inspect("board");
+    await go("Threads", "Write a message");
+    await page.getByText("Write a message").click();
+    await page.getByLabel("Atlas").check();
+    for (const field of ["Title", "Ask", "Why", "Done when"])
+      await page.getByLabel(field, { exact: true }).fill("Check the links.");
+    await inspect("threads");
+    await press("Send");
+    await page.getByRole("link", { name: "Check the links." }).click();
+    await sees("Your reply");
+    await inspect("thread");
+    await go("Committees", "Drop the old format?");
+    await page.getByRole("link", { name: "Drop the old format?" }).click();
+    await sees("ana argues for P1.");
+    await inspect("committee");
+    await go("Agents", "Atlas");
+    await inspect("agents");
+    await go("Timeline", "Human acts for each merged task");
+    await inspect("timeline");
+    expect(trouble).toEqual([]);
+  },
+  300_000,
+);
+
+test("script and Markdown in any field stay text, and what they would hide is shown", async () => {
+  const room = await unsealed();
+  const { page, trouble, sees, go } = await visit(room, 1280, "light");
+  const fields = {
+    Decision: TRICKS,
+    Options: `- ${TRICKS}\n- No`,
+    Recommendation: TRICKS,
+    Evidence: TRICKS,
+    [TRICKS]: "x",
+  };
+  const decision = await room.post(`[decision] ${TRICKS}`, bodyOf("decision", "atlas", "dana", fields), [
+    "<b>",
+  ]);
+  await room.comment(decision, `**Atlas:** ${TRICKS}`);
+  const task = await room.post(TRICKS, TRICKS, ["<img src=x>"]);
+  await room.comment(task, TRICKS);
+  room.write({ "playbooks/x.md": instruction("PB-X", { status: "draft" }, `# ${TRICKS}`) });
+  await room.succeed("atlas", "propose", "playbooks/x.md");
+  await room.speak("scout", TRICKS, { position: TRICKS, evidence: TRICKS });
+  await room.succeed("scout", "trial", "scout", TRICKS, "--result", "PASS", "--evidence", "Seen.");
+  await room.succeed("atlas", "halt", "--reason", TRICKS);
+
+  const isInert = async () => {
+    await sees("alert(1)");
+    const live = await page.locator("main :is(script, img, iframe, b, a:not([href^='#/']))").count();
+    const text = await page.locator("main").textContent();
+    expect([live, text.includes("\u202e"), text.includes("U+202E")]).toEqual([0, false, true]);
+  };
+  await sees("holds hidden text");
+  await isInert();
+  await page.getByRole("button", { name: "Approve and seal" }).click();
+  await sees("Seal 2 is in force.");
+  await page.getByRole("button", { name: "alert(1)" }).click();
+  await eventually(async () => (await room.look(decision)).answer);
+  for (const [name, text] of Object.entries({
+    Board: "The work is halted",
+    Rules: "May they?",
+    Agents: "Capability",
+    Threads: "Write a message",
+  })) {
+    await go(name, text);
+    await isInert();
+  }
+  for (const [place, text] of [
+    [`threads/1/${decision}`, "Your reply"],
+    [`threads/1/${task}`, "Your comment"],
+    [`committees/1/${room.id}`, "Round"],
+  ]) {
+    await page.evaluate(`location.hash = "/${place}"`);
+    await sees(text);
+    await isInert();
+  }
+  expect(trouble).toEqual([]);
+}, 300_000);

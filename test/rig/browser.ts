@@ -1,0 +1,50 @@
+import { execFileSync } from "node:child_process";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+
+/** Debian's Chromium, which can resolve no name but localhost. */
+export function startChromium() {
+  return chromium.launch({
+    executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
+    args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"],
+  });
+}
+
+/** A page with an authenticator that verifies its user. `trouble` gathers its errors, dialogs and foreign requests. */
+export async function openPage(browser, options) {
+  const context = await browser.newContext(options);
+  const page = await context.newPage();
+  page.setDefaultTimeout(30_000);
+  const trouble = [];
+  page.on("pageerror", (error) => trouble.push(error.message));
+  page.on("dialog", (dialog) => trouble.push(`dialog: ${dialog.message()}`));
+  page.on("console", (line) => /Content Security|Trusted/.test(line.text()) && trouble.push(line.text()));
+  page.on(
+    "request",
+    (request) => new URL(request.url()).hostname !== "localhost" && trouble.push(request.url()),
+  );
+  const devtools = await context.newCDPSession(page);
+  await devtools.send("WebAuthn.enable");
+  await devtools.send("WebAuthn.addVirtualAuthenticator", {
+    options: {
+      protocol: "ctap2",
+      transport: "internal",
+      hasResidentKey: true,
+      hasUserVerification: true,
+      isUserVerified: true,
+    },
+  });
+  return { page, trouble };
+}
+
+/** What axe finds serious or worse, and whether the page scrolls sideways. */
+export async function barriersOn(page) {
+  if (!(await page.evaluate("Boolean(window.axe)"))) await page.evaluate(axe.source);
+  const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'], preload: false })");
+  const grave = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
+  const wide = await page.evaluate("document.documentElement.scrollWidth > innerWidth");
+  return [
+    ...grave.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+    ...(wide ? ["it scrolls sideways"] : []),
+  ];
+}
