@@ -1,7 +1,7 @@
-import { Command, CommanderError } from "@commander-js/extra-typings";
-import { version } from "../../package.json";
+import { CommanderError } from "@commander-js/extra-typings";
 import { ForgeFailure, messageOf, NotYet, Refused, RemitError, Unusable } from "../machine/errors.ts";
-import { COMMANDS } from "./commands.ts";
+import { defineCommands, isCommand } from "./commands.ts";
+import { newProgram } from "./program.ts";
 import { Session } from "./session.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -12,12 +12,8 @@ export async function main(argv: string[], terminal: Terminal): Promise<number> 
   let help = "remit --help";
   try {
     const [name] = program.parseOptions(argv).operands;
-    const wanted = COMMANDS.filter(({ names }) => name !== undefined && names.includes(name));
-    if (wanted.length > 0) help = `remit ${name} --help`;
-    for (const { group, load } of wanted.length > 0 ? wanted : COMMANDS) {
-      program.commandsGroup(`${group}:`);
-      (await load()).define(program, session);
-    }
+    if (isCommand(name)) help = `remit ${name} --help`;
+    await defineCommands(program, session, name);
     await program.parseAsync(argv, { from: "user" });
     return session.exit;
   } catch (thrown) {
@@ -28,23 +24,6 @@ export async function main(argv: string[], terminal: Terminal): Promise<number> 
     else session.host.notice(`error: ${error.message}`);
     return exitCodeOf(error);
   }
-}
-
-function newProgram(terminal: Terminal) {
-  return new Command("remit")
-    .description("People and agents work through one git repository, and a program checks who decides.")
-    .version(version)
-    .option("--dir <path>", "the repository or channel (default: found from here)")
-    .option("--as <id>", "who acts (default: $REMIT_AS)")
-    .option(
-      "--role <role>",
-      "the one loop role of this run (default: $REMIT_ROLE, or the one that the command needs)",
-    )
-    .option("--run <name>", "tells parallel runs of one participant apart (default: $REMIT_RUN)")
-    .option("--json", "print one JSON object and nothing else")
-    .configureHelp({ showGlobalOptions: true })
-    .configureOutput({ writeOut: terminal.out, writeErr: terminal.err, outputError: () => {} })
-    .exitOverride();
 }
 
 function explained(thrown: unknown, help: string): RemitError {

@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import type { Channel } from "../authority/channel.ts";
-import { hasLoop } from "../channel/manifest.ts";
+import { setParticipantKey, setTableKey } from "../channel/edit-manifest.ts";
+import { hasLoop, MANIFEST, requireParticipant } from "../channel/manifest.ts";
+import { requireManifest } from "../channel/read-manifest.ts";
 import { AGENTS, GUIDE, type Planned, planInstall, planRemoval, removeFiles } from "../loop/install.ts";
 import { RALLYPOINT } from "../loop/paths.ts";
 import { loopLabels, parseSettings, settingsOf } from "../loop/settings.ts";
@@ -16,10 +18,16 @@ export interface Installed {
   notes: string[];
 }
 
+/** What to write into the manifest: participants' roles, which replace those they have, and the test command. */
+export interface Staffing {
+  roles: [participant: string, roles: string[]][];
+  test: string | undefined;
+}
+
 /** Writes the loop's files to the work tree, all or none, and creates its labels. It commits nothing. */
-export async function installLoop(channel: Channel, dryRun: boolean): Promise<Installed> {
+export async function installLoop(channel: Channel, staffing: Staffing, dryRun: boolean): Promise<Installed> {
   const { repository, folder, manifest } = channel;
-  const steps = planInstall(channel);
+  const steps = [...planInstall(channel), ...planStaffing(channel, staffing)];
   const files = steps.map(({ path, action }) => ({ path, action }));
   const conflicts = files.filter(({ action }) => action === "conflict").map(({ path }) => path);
   if (conflicts.length > 0) {
@@ -38,9 +46,9 @@ export async function installLoop(channel: Channel, dryRun: boolean): Promise<In
         : `${path} has edits of yours, so it was not upgraded.`,
     ),
     ...(adopted ? [`Label names and settings come from ${RALLYPOINT}, as the default branch has it.`] : []),
-    ...(hasLoop(manifest)
+    ...(hasLoop(manifest) || staffing.roles.length > 0
       ? []
-      : ['Give agents their roles in channel.toml, as loop_roles = ["worker", "reviewer"].']),
+      : ["Give agents their roles: run this again with --give ID=worker,reviewer, or set their loop_roles."]),
   ];
   if (dryRun) return { files, notes };
 
@@ -59,6 +67,19 @@ export async function installLoop(channel: Channel, dryRun: boolean): Promise<In
       "Nothing was committed. Commit the other files, then seal the roles: remit approve --all",
     ],
   };
+}
+
+function planStaffing({ repository, folder }: Channel, { roles, test }: Staffing): Planned[] {
+  if (roles.length === 0 && test === undefined) return [];
+  const path = posix.join(folder, MANIFEST);
+  const before = readText(join(repository.root, path), MIB, path);
+  let content = test === undefined ? before : setTableKey(before, "loop", "test", test);
+  for (const [written, given] of roles) {
+    const { id } = requireParticipant(requireManifest(content), written);
+    content = setParticipantKey(content, id, "loop_roles", given);
+  }
+  requireManifest(content);
+  return [{ path, content, action: content === before ? "unchanged" : "updated" }];
 }
 
 export function removeLoop(channel: Channel, dryRun: boolean): Installed {

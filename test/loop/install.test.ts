@@ -114,3 +114,23 @@ test.skipIf(!existsSync(SAMPLE))("Rallypoint's own sample is taken", async () =>
   await shop.add("One");
   expect((await shop.succeed("atlas", "claim")).branch).toBe("agent/1-one");
 });
+
+test("roles and the test command are drafted into the manifest, and a slip in them writes nothing", async () => {
+  const shop = await workshop();
+  for (const [slip, cause] of [
+    ["nobody=worker", /nobody/],
+    ["ana=wroker", /Did you mean "worker"/],
+  ]) {
+    const { code, json } = await shop.as("")("loop", "install", "--give", slip);
+    expect([code, json.error.message, shop.git("status", "--porcelain")]).toEqual([
+      2,
+      expect.stringMatching(cause),
+      "",
+    ]);
+  }
+  await shop.succeed("", "loop", "install", "--give", "Ana=planner,tester", "--test", 'make "a b"');
+  expect((await shop.as("ana")("task", "add", "Early")).code).toBe(1);
+  await shop.succeed("dana", "approve", "--all", "--yes");
+  await shop.succeed("ana", "task", "add", "In time");
+  expect((await shop.open()).manifest.loop.test).toBe('make "a b"');
+});

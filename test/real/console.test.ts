@@ -24,8 +24,8 @@ async function visit(room, width, colorScheme) {
   const press = (name, within = page) => within.getByRole("button", { name, exact: true }).click();
   const sees = (text) => page.getByText(text).first().waitFor();
   const inspect = async (name) => {
-    if (process.env.SHOTS)
-      await page.screenshot({ path: `${process.env.SHOTS}/${name}-${width}.png`, fullPage: true });
+    for (const [suffix, fullPage] of process.env.SHOTS ? Object.entries({ top: false, whole: true }) : [])
+      await page.screenshot({ path: `${process.env.SHOTS}/${name}-${width}-${suffix}.png`, fullPage });
     expect([name, await barriersOn(page)]).toEqual([name, []]);
   };
   const go = async (name, text) => {
@@ -63,6 +63,8 @@ test.each([
       "May I deploy the importer to the canary?",
       "--action",
       "deploy:canary",
+      "--recommend",
+      "Approve. It passed on staging, and one command rolls it back.",
     );
     await room.add("Watch the canary for an hour", "--blocked-by", number);
     const waiting = room.as("scout")("wait", "canary", "--every", 0.2, "--timeout", 100);
@@ -73,9 +75,9 @@ test.each([
         "# Mail",
       ),
     });
-    await room.succeed("atlas", "propose", "playbooks/mail.md");
+    await room.succeed("atlas", "propose", "playbooks/mail.md", "--why", "We ask for this every week.");
     await room.round("Drop it.", "P1", "P1");
-    await sees("From now on: atlas, scout may email.send:*@example.org");
+    await sees("atlas, scout may email.send:*@example.org");
     await sees("Read the debate");
     await inspect("needs");
 

@@ -13,7 +13,7 @@ import type { Session } from "../session.ts";
 export function define(program: Program, session: Session): void {
   program
     .command("check")
-    .description("Check a message's body before it is sent")
+    .description("check a message's body before it is sent")
     .argument("<file>", "the body, or - for standard input")
     .option("--title <title>", "its title, as [type] phrase")
     .option("--labels <labels>", "its labels, with commas between them", listOf)

@@ -146,8 +146,8 @@ function nextSteps({ host }: Session, { directory, root }: Founded, request: Cha
       `The channel in ${directory} is committed, but not sealed: anyone who can commit can change its rules.`,
       "To seal it, make a key for approvals alone, with a passphrase:",
       "  ssh-keygen -t ed25519 -f ~/.ssh/remit_approvals",
-      'Put the line from its .pub file in channel.toml, as keys = ["..."] of your own entry, and run:',
-      "  REMIT_KEY=~/.ssh/remit_approvals remit approve --all",
+      `  REMIT_KEY=~/.ssh/remit_approvals remit key add ~/.ssh/remit_approvals --as ${request.approvers[0]}`,
+      "Or use a passkey: run remit serve, and open the link that remit enrol prints.",
     ];
   }
   return [

@@ -1,5 +1,6 @@
 import { type Installed, installLoop, removeLoop } from "../../steward/loop-install.ts";
 import type { Program } from "../commands.ts";
+import { listOf, pairsOf } from "../pairs.ts";
 import type { Session } from "../session.ts";
 
 export function define(program: Program, session: Session): void {
@@ -19,10 +20,13 @@ export function define(program: Program, session: Session): void {
     .description(
       "write or upgrade the role files and AGENTIC_LOOP.md; local edits are kept, and nothing is committed",
     )
+    .option("--give <id=role,role...>", "set these participants' loop_roles in the manifest")
+    .option("--test <command>", "set the test command there")
     .option("--dry-run", "say what would be written")
-    .action(async ({ dryRun = false }) =>
-      present(await installLoop(await session.channel(), dryRun), dryRun),
-    );
+    .action(async ({ give, test, dryRun = false }) => {
+      const roles = pairsOf("--give", give).map(([id, given]): [string, string[]] => [id, listOf([given])]);
+      present(await installLoop(await session.channel(), { roles, test }, dryRun), dryRun);
+    });
   loop
     .command("remove")
     .description("delete the installed files that have no local edits")

@@ -3,7 +3,6 @@ import { GOVERNANCE, JURISDICTIONS } from "../../channel/governance-paths.ts";
 import { approversOf } from "../../channel/manifest.ts";
 import { renderMarkdown } from "../../channel/render.ts";
 import { ratify } from "../../council/ratify.ts";
-import { route } from "../../council/route.ts";
 import governance from "../../council/templates/governance.md?raw";
 import jurisdictions from "../../council/templates/jurisdictions.yml?raw";
 import { applySteps, planGenerated } from "../../steward/generate.ts";
@@ -13,30 +12,7 @@ import { listOf } from "../pairs.ts";
 import type { Session } from "../session.ts";
 import { confirmation, sealingResult } from "../signing.ts";
 
-const ADVICE = {
-  decide: "Decide it yourself, and say what you chose.",
-  ask: "Ask an approver, with remit ask.",
-  convene: "Convene a committee, with remit committee convene.",
-};
-
 export function define(program: Program, session: Session): void {
-  program
-    .command("route")
-    .description("say who decides a choice: a precedent, you, an approver, or a committee")
-    .argument("<domain>", "one of those in governance/jurisdictions.yml")
-    .option("--one-way", "it cannot be undone")
-    .option("--about <words>", "key words, to find a precedent by")
-    .action(async (domain, { oneWay = false, about }) => {
-      const channel = await session.channel();
-      const found = route(channel, session.actor(channel), session.role, { domain, oneWay, about });
-      const { answer, precedents, otherwise, why } = found;
-      const follow = `Follow the precedent: ${precedents.slice(0, 20).join(", ")}. Read it with remit rulings ID. If none covers this:`;
-      session.present({
-        json: found,
-        text: answer === "precedent" ? [follow, `${ADVICE[otherwise]} ${why}`] : `${ADVICE[answer]} ${why}`,
-      });
-    });
-
   program
     .command("ratify")
     .description("make a ruling of a committee's outcome or of any answered decision, and seal it")

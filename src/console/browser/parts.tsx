@@ -145,7 +145,8 @@ export function ThreadLink({
 }: Partial<Children> & { channel: string; number: number }): JSX.Element {
   return (
     <a href={`#/threads/${channel}/${number}`}>
-      #{number} {children}
+      #{number}
+      {children && <> {children}</>}
     </a>
   );
 }

@@ -79,13 +79,8 @@ function Difference({ review: { notes, permissions, warnings, patches } }: { rev
       {patches.length > 0 && (
         <div class="tight">
           <h3>{permissions.length > 0 ? "What changes in who may do what" : "No permission changes"}</h3>
-          <ul class="tight">
-            {permissions.map((line) => (
-              <li key={line} class={`note ${line.startsWith("+") ? "good" : "bad"}`}>
-                <strong>{line.startsWith("+") ? "From now on" : "No longer true"}:</strong> {line.slice(2)}
-              </li>
-            ))}
-          </ul>
+          <Permissions heading="From now on" tone="good" lines={permissions} sign="+" />
+          <Permissions heading="No longer true" tone="bad" lines={permissions} sign="-" />
         </div>
       )}
       {warnings.map((warning) => (
@@ -97,6 +92,26 @@ function Difference({ review: { notes, permissions, warnings, patches } }: { rev
         <Patch key={patch} patch={patch} />
       ))}
     </>
+  );
+}
+
+function Permissions(props: {
+  heading: string;
+  tone: string;
+  lines: string[];
+  sign: string;
+}): JSX.Element | null {
+  const lines = props.lines.filter((line) => line.startsWith(props.sign));
+  if (lines.length === 0) return null;
+  return (
+    <div class={`note ${props.tone}`}>
+      <strong>{props.heading}</strong>
+      <ul class="points">
+        {lines.map((line) => (
+          <li key={line}>{line.slice(2)}</li>
+        ))}
+      </ul>
+    </div>
   );
 }
 

@@ -44,7 +44,7 @@ function Figures({ ready, claims, pulls, spend, waits }: Shown): JSX.Element {
   const figures = {
     "ready to claim": ready,
     "in hand": claims.length,
-    "pull requests": pulls.length,
+    "at the gate": pulls.length,
     [`today, in ${counted(spend.runs, "run")}${spend.running > 0 ? `; ${spend.running} going` : ""}`]: `$${spend.usd.toFixed(2)}`,
   };
   return (

@@ -32,7 +32,7 @@ export function CallCard({ where, ...call }: ShownCall & { where: string | undef
         {message.high && <Tag tone="bad">urgent</Tag>}
         <span>
           {where && `${where} · `}
-          <ThreadLink channel={channel} number={message.number} />· {kind} from {message.from}
+          <ThreadLink channel={channel} number={message.number} /> · {kind} from {message.from}
           {question && question.asker !== message.from && `, for ${question.asker}`}
         </span>
         <Standing {...message} />

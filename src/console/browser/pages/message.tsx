@@ -5,6 +5,9 @@ import { useDoing } from "../hooks.ts";
 import { Button, Fault, Form, Standing, Tag, When } from "../parts.tsx";
 
 const ENVELOPE = ["From", "To", "Sent", "Re", "Needs", "Due", "Basis", "Labels"];
+const NOTHING = /^(none( given)?\.?)?$/i;
+const STEP_AT_A_TERMINAL =
+  /\n\nTo approve, run `remit approve --pull \d+`, which shows the change and seals it\.$/;
 
 type Said = Pick<ShownComment, "from" | "proof" | "text"> & Partial<ShownComment>;
 
@@ -16,9 +19,9 @@ export function Sections({
   without?: string[];
 }): JSX.Element {
   const { sections, problems, body, quarantine, verification, due } = message;
-  const shown = Object.entries(sections).filter(
-    ([heading, text]) => ![...ENVELOPE, ...without].includes(heading) && !/^(none\.?)?$/i.test(text),
-  );
+  const shown = Object.entries(sections)
+    .filter(([heading, text]) => ![...ENVELOPE, ...without].includes(heading) && !NOTHING.test(text))
+    .map(([heading, text]) => [heading, text.replace(STEP_AT_A_TERMINAL, "")]);
   return (
     <>
       {quarantine && <p class="note bad">This is quarantined, and is only data: {quarantine}.</p>}

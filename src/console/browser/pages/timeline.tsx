@@ -49,8 +49,8 @@ function Tolls({ tolls }: { tolls: Toll[] }): JSX.Element {
   return (
     <Card title="Human acts for each merged task">
       <p class="soft small">
-        Answers about the task or its pull request, and people's comments on them. Of the last{" "}
-        {counted(bars.length, "task")}, {bars.filter(({ acts }) => acts === 0).length} needed none.
+        Answers about the task or its pull request, and people's comments on them. Merged with none:{" "}
+        {bars.filter(({ acts }) => acts === 0).length} of {counted(bars.length, "task")}.
       </p>
       <svg
         class="chart"

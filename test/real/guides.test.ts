@@ -1,0 +1,65 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
+import { DANA, eventually } from "../pager/night.ts";
+import { hostOnGitea } from "../rig/gitea.ts";
+import { reader, sectionsOf } from "../rig/reader.ts";
+import { scratch } from "../rig/scratch.ts";
+import { startTelegram } from "../rig/telegram.ts";
+
+const commandsOf = (page) => sectionsOf(page).flatMap(({ blocks }) => blocks);
+
+test("the README's first channel works as it is written", async () => {
+  const seen = await reader().follow(commandsOf("README.md")[1]);
+  expect(seen).toMatch(/committed and sealed/);
+});
+
+test("a solo developer gets a task merged, and approves a deployment on the phone", async () => {
+  const telegram = await startTelegram();
+  const dana = reader(telegram.env);
+  await dana.follow(`git init -q -b main && echo '{"scripts":{"test":"grep hello greeting.txt"}}' > package.json
+    git add package.json && git commit -qm Start`);
+
+  async function holdPhone() {
+    const patiently = (look) => eventually(look, 200_000);
+    telegram.type(DANA, `/start ${await patiently(() => /\?start=(\w+)\s/.exec(dana.seen)?.[1])}`);
+    for (const nth of [0, 1]) {
+      const page = await patiently(() => telegram.messages[nth]);
+      telegram.press(DANA, page, page.buttons[0].callback_data);
+    }
+  }
+  const commands = commandsOf("docs/guide-solo.md").join("").replace("remit serve", "remit serve --port 0");
+  const [seen] = await Promise.all([dana.follow(commands), holdPhone()]);
+  expect(seen).toContain('"answer":"Approve"');
+  expect(await dana.follow("git show main:greeting.txt")).toMatch(/^hello/);
+}, 300_000);
+
+test("an editor catches a false quote, and keeps the last word", async () => {
+  const server = createServer((_, response) => {
+    response.setHeader("content-type", "text/html").end("<p>The v1 wire protocol has been removed.</p>");
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const commands = commandsOf("docs/guide-editor.md")
+    .join("")
+    .replaceAll("https://example.org", `http://127.0.0.1:${server.address().port}`)
+    .replace(/verify \d/g, "$& --allow-host 127.0.0.1");
+  const dana = reader();
+  expect(await dana.follow(commands)).toMatch(/unverified.*Not found/s);
+  expect(await dana.follow("remit --as dana show 3")).not.toContain("unverified");
+}, 300_000);
+
+test("on Gitea a rule takes both approvers, and an auditor checks it with read access alone", async () => {
+  const [gitea, shared, people] = [await hostOnGitea(), scratch(), {}];
+  for (const { heading, blocks } of sectionsOf("docs/guide-team.md").slice(1)) {
+    const login = /^\w+/.exec(heading)[0].toLowerCase();
+    people[login] ??= reader(gitea.envOf(login));
+    const commands = blocks
+      .join("")
+      .replace("https://gitea.example.org/team/channel.git", `${gitea.remoteOf(login)} channel`)
+      .replaceAll("/shared", shared);
+    await people[login].follow(commands);
+  }
+  expect(people.atlas.seen).toMatch(/approved by ana,? (and )?ben/);
+  expect(people.reader.seen).toContain('Good "remit-seal" signature for ben');
+}, 300_000);
