@@ -15,7 +15,7 @@ export function define(program: Program, session: Session): void {
         "Numbers are kept, and an issue replaces the thread that has its number.",
     )
     .argument("<file>", "what gh printed, or - for standard input")
-    .addHelpText("after", `\nExample:\n  ${GH_COMMAND} | remit import -`)
+    .addHelpText("after", `\nMake the file with:\n  ${GH_COMMAND}`)
     .action(async (file) => {
       const imported = await importIssues(await session.channel(), await session.read(file, IMPORT_LIMIT));
       session.present({
