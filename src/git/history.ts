@@ -81,6 +81,20 @@ export function differencesBetween(repository: Repository, from: string | null, 
   return takeDifferences(recordsOf(repository.git(["diff-tree", ...RAW_DIFF, base, to, "--"])));
 }
 
+/**
+ * What the commits that `tip` has and `base` lacks wrote themselves. A merge counts only for the paths in which
+ * it differs from every parent.
+ */
+export function writtenBetween(repository: Repository, base: string, tip: string): Change[] {
+  const changes = changesTo(repository, tip, [""], base);
+  const merges = new Set(changes.filter(({ merge }) => merge).map(({ commit }) => commit));
+  const combined = ["diff-tree", "-c", "-r", "-z", "--name-only", "--no-commit-id", "--no-renames"];
+  const own = new Map(
+    [...merges].map((commit) => [commit, new Set(repository.git([...combined, commit, "--"]).split("\0"))]),
+  );
+  return changes.filter(({ commit, path }) => own.get(commit)?.has(path) ?? true);
+}
+
 export interface Logged {
   id: string;
   author: string;

@@ -8,7 +8,8 @@ import { type Delivery, deliveriesOf } from "./deliveries.ts";
 import { receiptIn } from "./receipts.ts";
 
 /** Raise it with any change to what is delivered. */
-const EDITION = 1;
+const EDITION = 2;
+const POOL_MARK = /^From the task pool, .* Its key is ([0-9a-f]{32})\./;
 const BOUND = "bound";
 /** The oldest are always delivered first, so there is nothing to find behind this many that have been. */
 const DELIVERED_IN_A_ROW = 100;
@@ -41,8 +42,8 @@ export function undelivered(messages: Messages): Delivery[] {
   }
 }
 
-/** The thread on which a relay file is a comment. */
-export function commentedAs(messages: Messages, key: string): number | undefined {
+/** The thread on which a relay file is a comment, or the task that it became. */
+export function threadWith(messages: Messages, key: string): number | undefined {
   return messages.threads.shelf(catalogueOf(messages), `file ${key}`, 1).numbers[0];
 }
 
@@ -53,7 +54,8 @@ function catalogueOf({ channel, forge }: Messages): Catalogue {
     version: sha256(JSON.stringify([EDITION, judging.identity.version, judging.sealed])),
     file(thread) {
       const files = new Set(thread.comments.flatMap(({ body }) => RELAY_MARK.exec(body.trim())?.[1] ?? []));
-      const filings = [...files].map((key) => ({ shelf: `file ${key}`, rank: 0 }));
+      const task = POOL_MARK.exec(thread.body)?.[1];
+      const filings = [...files, ...(task ? [task] : [])].map((key) => ({ shelf: `file ${key}`, rank: 0 }));
       const keys = deliveriesOf(judging, thread).map(({ key }) => key);
       const heard = lastHeard(thread);
       const card: Bound = { number: thread.number, keys, closed: thread.state === "closed" ? heard : null };

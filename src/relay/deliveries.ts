@@ -11,6 +11,7 @@ import { type JudgedMessage, judgeComments, judgeThread, partiesTo } from "../me
 import { noticeIn, type Remark } from "../messages/state.ts";
 import { screen } from "../text/screen.ts";
 import { letterText, type Outgoing } from "./letter.ts";
+import { isStewardsAccount } from "./stewards.ts";
 
 // What on a thread becomes a file, and for whom. The relay acknowledges nothing, so no two agents echo through it.
 
@@ -29,7 +30,7 @@ export function deliveriesOf(judging: { identity: Identity; sealed: boolean }, t
   const judged = judgeThread(judging, thread);
   if (!judged) return ofWork(manifest, thread, judgeComments(judging.identity, thread));
   if (judged.quarantine !== null) return [];
-  const news = judged.remarks.filter((it) => !(judged.message.type === "report" && it.keyword === "ACK"));
+  const news = judged.remarks.filter((it) => !(judged.message.type === "report" && isReceipt(it)));
   // Someone who cannot read comments is sent each as a report.
   const readers = partiesTo(judged).filter((each) => usesFiles(each) && can(each, "comments.read"));
   return [...ofMessage(judged), ...readers.flatMap((reader) => ofRemarks(manifest, thread, news, reader))];
@@ -80,10 +81,20 @@ function ofMessage(judged: JudgedMessage): Delivery[] {
   ];
 }
 
+function isReceipt({ keyword, text }: Remark): boolean {
+  return keyword === "ACK" && /^(Read\.)?$/.test(text);
+}
+
+/** The owner that a thread names, if it is a stage that the steward opened. */
+export function stageOwnerOf(manifest: Manifest, { title, body, author }: Thread): string | undefined {
+  const isStage = title.startsWith(STAGE_TITLE) && isStewardsAccount(manifest, author);
+  return isStage ? /^Owner: (\S+)/.exec(body)?.[1] : undefined;
+}
+
 /** A pipeline's stage goes to its owner. On any task or pull request, whoever has spoken hears what follows. */
 function ofWork(manifest: Manifest, thread: Thread, remarks: Remark[]): Delivery[] {
   const { number, title, body, createdAt: time } = thread;
-  const owner = title.startsWith(STAGE_TITLE) ? /^Owner: (\S+)/.exec(body)?.[1] : undefined;
+  const owner = stageOwnerOf(manifest, thread);
   return manifest.participants.filter(usesFiles).flatMap((reader): Delivery[] => {
     const joined = remarks.findIndex(({ from, quarantine }) => from === reader.id && quarantine === null);
     const replies = joined === -1 ? [] : ofRemarks(manifest, thread, remarks.slice(joined), reader);

@@ -6,7 +6,6 @@ import type { Participant } from "../channel/participant.ts";
 import { type SlotView, slotPath } from "../git/slots.ts";
 import { recordsIn, slotWrite, Time } from "../loop/slot-file.ts";
 import { nonce } from "../machine/digest.ts";
-import { Refused } from "../machine/errors.ts";
 import { writeWhole } from "../machine/files.ts";
 import { tryLock } from "../machine/lock.ts";
 
@@ -77,11 +76,6 @@ export async function onDuty<T>(
   } finally {
     unlock();
   }
-}
-
-export function requireSteward({ name, roles }: Participant): void {
-  if (roles.length === 0)
-    throw new Refused("not-steward", `This is for the steward or an approver, and ${name} is neither.`);
 }
 
 function machineOf({ stateDirectory }: Channel, duty: string): string {

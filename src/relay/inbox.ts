@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Channel } from "../authority/channel.ts";
 import type { Changes } from "../git/commit.ts";
+import { changesTo } from "../git/history.ts";
 import { toText } from "../machine/files.ts";
 import type { Messages } from "../messages/messages.ts";
 import { HOUR } from "../text/time.ts";
@@ -12,22 +13,36 @@ import { letterName, relayedIn, timeInName } from "./letter.ts";
 /** The relay cannot see a file being read, so one that needs no answer stays this long. */
 const KEPT_MS = 7 * 24 * HOUR;
 
-/** The files to add at `head`. One that is there already was delivered just before a crash. */
+/** Each sync first writes the receipts that the one before could not, so older commits have none outstanding. */
+const RECENT_COMMITS = 20;
+
+/**
+ * Those that are not in the inbox at `head`, and lately were not. One can be there with no receipt, after a crash
+ * or a pull request that waited, and its reader may have taken it away since.
+ */
+export function unfiled(channel: Channel, head: string, deliveries: Delivery[]): Delivery[] {
+  if (deliveries.length === 0) return [];
+  const { repository, manifest } = channel;
+  const older = ["rev-list", "--first-parent", "-1", `--skip=${RECENT_COMMITS}`, head, "--", INBOX];
+  const recent = changesTo(repository, head, [INBOX], repository.git(older)).flatMap(({ path, blob }) =>
+    blob === null ? [] : { path, blob, regular: true },
+  );
+  const files = withBytes(channel, [...entriesIn(channel, [INBOX], head), ...recent]);
+  const texts = new Set(files.map(({ bytes }) => bytes && toText(bytes)));
+  return deliveries.filter((delivery) => !texts.has(fileFor(manifest, delivery)));
+}
+
 export function inboxChanges(channel: Channel, head: string, deliveries: Delivery[]): Changes {
   const changes: Changes = new Map();
-  const present = deliveries.length > 0 ? withBytes(channel, entriesIn(channel, [INBOX], head)) : [];
-  const texts = new Set(present.map(({ bytes }) => bytes && toText(bytes)));
-  const paths = new Set(present.map(({ path }) => path));
+  const paths = new Set(entriesIn(channel, [INBOX], head).map(({ path }) => path));
   // The convention's names have whole seconds, so a later file takes a later second, and names sort in order.
   const times = new Map<string, number>();
   for (const delivery of deliveries) {
-    const text = fileFor(channel.manifest, delivery);
-    if (texts.has(text)) continue;
     const pathAt = (time: number): string => `${INBOX}/${letterName(delivery.letter, time)}`;
     let time = times.get(pathAt(0)) ?? channel.host.now().getTime();
     while (paths.has(pathAt(time))) time += 1000;
     times.set(pathAt(0), time + 1000);
-    changes.set(pathAt(time), text);
+    changes.set(pathAt(time), fileFor(channel.manifest, delivery));
   }
   return changes;
 }

@@ -20,6 +20,8 @@ export interface Letter {
 const PARTIES = /^#? *\[ *From *[:：]([^\]\n]+)\] *(?:→|-+>|=>) *\[ *To *[:：]([^\]\n]+)\].*/i;
 const TYPE = /^## *(?:类型|type) *[:：]\s*([^#\s].*)?/im;
 const RE = /^## *(?:回复|re) *[:：](.*)/im;
+/** Words may follow `#12`, but not a bare 12, which could start a subject line. */
+const THREAD = /^(?:#|(?=\d+$))(\d{1,12})(?![\w-])[^#]*$/;
 const TIME = /^## *(?:时间|time) *[:：].*/im;
 const CONTENT = /^### *(?:内容|content)[ :：]*$/im;
 /** What a reader could take for one of the file's own lines. */
@@ -58,8 +60,8 @@ export function readLetter(text: string, manifest: Manifest): Letter {
     ?.replace(/[\s`*]/g, "")
     .toLowerCase();
   const cited = RE.exec(head)?.[1]?.trim() ?? "";
-  const re = /^#?(\d{1,12})\b/.exec(cited)?.[1];
-  if (!re && !/^(none)?$/i.test(cited)) throw unreadable("Its Re must be a thread's number, such as #12.");
+  const re = THREAD.exec(cited)?.[1];
+  if (!re && !/^(none)?$/i.test(cited)) throw unreadable("Its Re must be one thread's number, such as #12.");
   const loose = [TYPE, RE, TIME, /^---+ *$/m].reduce((left, field) => left.replace(field, ""), head);
   const body = `${loose}${rest.slice(start).replace(CONTENT, "")}`.trim();
   return {

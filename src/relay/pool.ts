@@ -5,8 +5,9 @@ import type { Changes } from "../git/commit.ts";
 import { liveLease, openDesk } from "../loop/board.ts";
 import { checkedTask } from "../loop/tasks.ts";
 import { Unusable } from "../machine/errors.ts";
-import type { Messages } from "../messages/messages.ts";
+import { Messages } from "../messages/messages.ts";
 import { phraseFrom } from "../messages/send.ts";
+import { threadWith } from "./catalogue.ts";
 import type { Duty } from "./duty.ts";
 import { entriesIn, freePath, type RelayFile, takenIn, textOf, withBytes } from "./files.ts";
 import { TASKS } from "./folders.ts";
@@ -21,6 +22,9 @@ const PRIORITIES = new Map([
   ["low", 7],
 ]);
 
+/** What the relay adds to a name that is taken in the folder that a file moves to. */
+const RENAMED = /\.thread-[\d-]+(?=\.md$)/i;
+
 export interface PoolFile extends Posted {
   /** Unlike `key`, it stays the same as the file is moved and its status is rewritten. Null if it cannot be read. */
   task: string | null;
@@ -30,13 +34,15 @@ export interface PoolFile extends Posted {
 export interface Placing {
   file: PoolFile;
   place: (typeof PLACES)[number];
+  thread: number;
   text: string;
 }
 
 export function poolFile(file: RelayFile): PoolFile {
   try {
-    const { field } = readTask(file);
-    return { ...keyed(file), task: keyOf(posix.basename(file.path), field("id"), field("created_at")) };
+    const { id, field } = readTask(file);
+    const name = posix.basename(file.path).replace(RENAMED, "");
+    return { ...keyed(file), task: keyOf(name, id, field("created_at")) };
   } catch (error) {
     if (!isSendersFault(error)) throw error;
     return { ...keyed(file), task: null };
@@ -48,7 +54,8 @@ export function poolOf(channel: Channel, head?: string): PoolFile[] {
   return withBytes(channel, entriesIn(channel, [`${TASKS}/pool`, `${TASKS}/claimed`], head)).map(poolFile);
 }
 
-export function readTask(file: RelayFile): { text: string; field(key: string): string } {
+/** A new file with no id is given one from its content, so that an old name can be used again. */
+export function readTask(file: RelayFile): { text: string; id: string; field(key: string): string } {
   const written = textOf(file);
   const text = written.trimStart().startsWith("---") ? written : `---\n---\n\n${written}`;
   const {
@@ -56,14 +63,12 @@ export function readTask(file: RelayFile): { text: string; field(key: string): s
     faults: [fault],
   } = readFrontMatter(text);
   if (fault) throw new Unusable("bad-front-matter", `Line ${fault.line}: ${fault.message}`);
-  return {
-    text,
-    field: (key) =>
-      fields
-        .get(key)
-        ?.items.map((item) => item.text)
-        .join(", ") ?? "",
-  };
+  const field = (key: string): string =>
+    fields
+      .get(key)
+      ?.items.map((item) => item.text)
+      .join(", ") ?? "";
+  return { text, field, id: field("id") || (field("thread") ? "" : `task-${keyOf(text).slice(0, 10)}`) };
 }
 
 /** Opens the file's task, unless a duty that died has. Returns its number. */
@@ -78,12 +83,9 @@ export async function openTask({ channel, steward }: Duty, file: PoolFile): Prom
     body: `${origin}\n\n${whole.slice(heading.length).trim()}`,
     prio: PRIORITIES.get(field("priority").toLowerCase()),
   });
-  const forge = await channel.forge(steward);
-  const { board, threads } = await openDesk(channel, forge);
-  const earlier = board.tasks.find(
-    (it) => it.title === task.title && threads.get(it.number)?.body.startsWith(origin),
-  );
-  return (earlier ?? (await forge.open(task))).number;
+  const messages = await Messages.open(channel, steward);
+  await messages.recall();
+  return threadWith(messages, `${file.task}`) ?? (await messages.forge.open(task)).number;
 }
 
 /** The files that do not show their task as it stands. The claim's slot decides, and never the folder. */
@@ -98,7 +100,7 @@ export async function misplacedIn(
   for (const file of files) {
     const number = file.task && receiptOf(duty, file.task)?.thread;
     if (!number) continue;
-    const { text, field } = readTask(file);
+    const { text, id, field } = readTask(file);
     const open = (threads.get(number) ?? (await forge.thread(number)))?.state === "open";
     const holder = open ? liveLease(board, number)?.holder : field("claimed_by");
     const place = !open ? "done" : holder ? "claimed" : "pool";
@@ -109,7 +111,12 @@ export async function misplacedIn(
     };
     const shown = Object.entries(wanted).every(([key, value]) => field(key) === value);
     if (!shown || !file.path.startsWith(`${TASKS}/${place}/`))
-      misplaced.push({ file, place, text: withFields(text, wanted) });
+      misplaced.push({
+        file,
+        place,
+        thread: number,
+        text: withFields(text, { ...(id !== field("id") && { id }), ...wanted }),
+      });
   }
   return misplaced;
 }
@@ -122,10 +129,12 @@ export function poolChanges(channel: Channel, head: string, misplaced: Placing[]
     new Set(poolOf(channel, head).map(({ key }) => key)),
     takenIn(channel, [TASKS], head),
   ];
-  for (const { file, place, text } of misplaced.filter(({ file }) => unchanged.has(file.key))) {
+  for (const { file, place, thread, text } of misplaced.filter(({ file }) => unchanged.has(file.key))) {
     const stays = file.path.startsWith(`${TASKS}/${place}/`);
+    const path = `${TASKS}/${place}/${posix.basename(file.path)}`;
+    const renamed = path.replace(RENAMED, "").replace(/\.md$/i, `.thread-${thread}$&`);
     changes.set(file.path, null);
-    changes.set(stays ? file.path : freePath(`${TASKS}/${place}/${posix.basename(file.path)}`, taken), text);
+    changes.set(stays ? file.path : freePath(taken.has(path.toLowerCase()) ? renamed : path, taken), text);
   }
   return changes;
 }

@@ -1,19 +1,21 @@
 import { posix } from "node:path";
+import { identityOf } from "../authority/proof.ts";
 import { leaksIn } from "../channel/disclosure.ts";
-import { findParticipant, type Manifest } from "../channel/manifest.ts";
-import { leadingKeyword } from "../channel/message/comment.ts";
+import { findParticipant, type Manifest, stewardOf } from "../channel/manifest.ts";
+import { leadingKeyword, parseComment, type Said } from "../channel/message/comment.ts";
 import type { MessageDraft } from "../channel/message/compose.ts";
 import { type Participant, usesFiles } from "../channel/participant.ts";
+import { openDesk } from "../loop/board.ts";
 import { noteOn } from "../loop/show.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
 import { toText } from "../machine/files.ts";
-import { partiesTo } from "../messages/judge.ts";
+import { judgeComments, partiesTo } from "../messages/judge.ts";
 import { Messages } from "../messages/messages.ts";
 import { replyTo } from "../messages/reply.ts";
 import { approversFor, phraseFrom, sendMessage, sentOnce } from "../messages/send.ts";
 import { screenLine } from "../text/screen.ts";
-import { commentedAs } from "./catalogue.ts";
-import { RELAYED } from "./deliveries.ts";
+import { threadWith } from "./catalogue.ts";
+import { RELAYED, stageOwnerOf } from "./deliveries.ts";
 import type { Duty } from "./duty.ts";
 import { type Letter, partiesIn } from "./letter.ts";
 import type { Posted } from "./outbox.ts";
@@ -29,15 +31,21 @@ export async function post(
   const messages = await Messages.open(channel, steward);
   await messages.recall();
   const once = `relay/${key}`;
-  const earlier = commentedAs(messages, key) ?? sentOnce(messages, letter.from.id, once)?.number;
-  if (earlier !== undefined) return earlier;
+  const commented = threadWith(messages, key);
+  const sent = sentOnce(messages, letter.from.id, once);
+  if (sent) return commented ?? sent.number;
 
-  const asks = letter.type !== "reply" ? [] : letter.re === null ? asksOf(messages, letter) : [letter.re];
+  const asks = commented === undefined ? await asksOf(messages, letter) : [commented];
   const [ask] = asks;
-  const text = `${letter.body}\n\nRelayed-File: ${key}`;
-  if (ask !== undefined && asks.length === 1 && (await answer(messages, letter, ask, text))) return ask;
-  const draft = draftOf(letter, path, letter.re === null ? asks.slice(0, 20) : [letter.re]);
-  return (await sendMessage(channel, draft, { once, force: true })).number;
+  const answered =
+    ask !== undefined &&
+    asks.length === 1 &&
+    (ask === commented || (await answer(messages, letter, ask, key)));
+  const to = answered ? await unreached(messages, letter, ask) : letter.to;
+  if (answered && to.length === 0) return ask;
+  const draft = draftOf({ ...letter, to }, path, letter.re === null ? asks.slice(0, 20) : [letter.re]);
+  const { number } = await sendMessage(channel, draft, { once, force: true });
+  return answered ? ask : number;
 }
 
 /** Tells a file's sender, or else the approvers, why it stays where it is. */
@@ -87,30 +95,59 @@ function senderOf(manifest: Manifest, { path, bytes }: Posted): Participant | un
   return named ?? inName.sort((a, b) => place(a) - place(b) || b.id.length - a.id.length)[0];
 }
 
-/** What a reply that names no thread could be answering. */
-function asksOf(messages: Messages, { from, to }: Letter): number[] {
+/** What a letter could be answering. */
+async function asksOf(messages: Messages, { from, to, type, re }: Letter): Promise<number[]> {
+  if (type !== "reply") return [];
+  if (re !== null) return [re];
+  const { channel, forge, threads } = messages;
   const asked = messages
     .inbox(from.id)
     .cards.filter((card) => card.type !== "report" && to.some(({ id }) => id === card.from));
-  return asked.map(({ number }) => number);
+  // A stage comes as a task from the steward.
+  const tasks = to.some(({ id }) => id === stewardOf(channel.manifest).id)
+    ? (await openDesk(channel, forge, threads)).board.tasks
+    : [];
+  const stages = tasks.filter(({ stage, number }) => stage && ownsStage(messages, from, number));
+  return [...asked, ...stages].map(({ number }) => number);
+}
+
+function ownsStage(messages: Messages, { id }: Participant, number: number): boolean {
+  const thread = messages.thread(number);
+  return thread?.state === "open" && stageOwnerOf(messages.channel.manifest, thread) === id;
+}
+
+/** Those whom a reply names, and whom a comment on that thread is not brought to. */
+async function unreached(messages: Messages, { from, to }: Letter, number: number): Promise<Participant[]> {
+  const read = await messages.get(number);
+  const others = to.filter(({ id }) => id !== from.id);
+  if (read) return others.filter(({ id }) => !partiesTo(read).some((party) => party.id === id));
+  const thread = messages.thread(number);
+  const remarks = thread ? judgeComments(identityOf(messages.channel, messages.forge), thread) : [];
+  return others.filter(
+    (each) => usesFiles(each) && !remarks.some((it) => it.from === each.id && it.quarantine === null),
+  );
+}
+
+/** A letter may start with its sender's name, as a comment does. */
+function saidIn({ from, body }: Letter, manifest: Manifest): Said {
+  const comment = parseComment(body, manifest);
+  return comment.from === from.id ? comment : leadingKeyword(body);
 }
 
 /** False if a comment there would go unread, so that it has to be a new message. */
-async function answer(
-  messages: Messages,
-  { from, to, body }: Letter,
-  number: number,
-  text: string,
-): Promise<boolean> {
+async function answer(messages: Messages, letter: Letter, number: number, key: string): Promise<boolean> {
   const { channel } = messages;
+  const { from, to } = letter;
+  const { keyword, text: words } = saidIn(letter, channel.manifest);
+  const text = `${words}\n\nRelayed-File: ${key}`;
   const read = await messages.get(number);
   if (!read) {
-    await noteOn(channel, from, number, text);
+    const opening = keyword ?? (ownsStage(messages, from, number) ? "DONE" : null);
+    await noteOn(channel, from, number, opening ? `${opening}.\n\n${text}` : text);
     return true;
   }
   const { standing, message, quarantine } = read;
   const others = partiesTo(read).filter(({ id }) => id !== from.id);
-  const { keyword } = leadingKeyword(body);
   const heard = !standing.ended || (keyword === null && others.every(usesFiles));
   if (!heard || quarantine !== null || !to.some((each) => others.includes(each))) return false;
   const ending = message.type === "report" ? "ACK" : "DONE";

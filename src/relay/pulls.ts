@@ -2,8 +2,15 @@ import type { Channel } from "../authority/channel.ts";
 import { leaksIn } from "../channel/disclosure.ts";
 import type { Participant } from "../channel/participant.ts";
 import type { Thread } from "../forge/forge.ts";
-import { changesTo, commitsBetween, type Difference, differencesBetween } from "../git/history.ts";
+import {
+  type Change,
+  commitsBetween,
+  type Difference,
+  differencesBetween,
+  writtenBetween,
+} from "../git/history.ts";
 import { mergedTree } from "../git/merge.ts";
+import type { TreeEntry } from "../git/trees.ts";
 import { type Desk, openDesk } from "../loop/board.ts";
 import { holdOn, isStranger, ownersOf } from "../loop/catalogue.ts";
 import { sayOnce } from "../loop/marks.ts";
@@ -16,7 +23,9 @@ import { isFurniture, isRelayRecord, OUTBOX } from "./folders.ts";
 import { readLetter } from "./letter.ts";
 import { isSendersFault } from "./posting.ts";
 import { describeHeld, OWN_BRANCH } from "./publish.ts";
+import { isStewardsAccount } from "./stewards.ts";
 
+const SYNC_BRANCH = `${OWN_BRANCH}sync-`;
 const FILE_LIMIT = 1000;
 const PLAIN_FILE = "100644";
 
@@ -27,7 +36,7 @@ interface Carrier {
   /** What merging it would change. Null if it conflicts. */
   differences: Difference[] | null;
   /** What any of its commits touches, since a merge brings them all into history. */
-  touched: string[];
+  touched: Change[];
   messages: string[];
 }
 
@@ -53,11 +62,13 @@ export async function mergeRelayPulls(messages: Messages, steward: Participant, 
     const { commit, differences } = carrier;
     if (own && differences === null) {
       // The next sync makes it anew, from the branch as it then stands.
-      if (head.startsWith(`${OWN_BRANCH}sync-`)) await forge.close(number, "not-planned");
+      if (head.startsWith(SYNC_BRANCH)) await forge.close(number, "not-planned");
       continue;
     }
     const fault = faultOf(channel, carrier, own);
     if (fault) {
+      if (own && head.startsWith(SYNC_BRANCH))
+        swept.problems.push(`No letter is delivered until #${number} is closed. The reason is there.`);
       if (await refuse(desk, steward, carrier, fault))
         swept.done.push(`Did not merge #${number}, and said why there.`);
       continue;
@@ -75,16 +86,22 @@ export async function mergeRelayPulls(messages: Messages, steward: Participant, 
 export async function hasOpenSync({ channel, forge, threads }: Messages): Promise<boolean> {
   const { board } = await openDesk(channel, forge, threads);
   const open = board.pulls.flatMap((number) => threads.get(number) ?? []);
-  return open.some((thread) => isOwn(channel, thread) && thread.pull?.head.startsWith(`${OWN_BRANCH}sync-`));
+  return open.some((thread) => isOwn(channel, thread) && thread.pull?.head.startsWith(SYNC_BRANCH));
+}
+
+/** Whether all that it brings is letters, tasks or knowledge, whatever its label. */
+export async function isRelayPull(
+  { repository, branches, defaultBranch }: Channel,
+  head: string,
+): Promise<boolean> {
+  await branches.read([defaultBranch, head]);
+  const [base, commit] = [branches.head(defaultBranch), branches.head(head)];
+  const touched = base && commit ? writtenBetween(repository, base, commit) : [];
+  return touched.length > 0 && touched.every(({ path }) => isRelayRecord(path));
 }
 
 function isOwn({ manifest }: Channel, { author, pull }: Thread): boolean {
-  const owners = ownersOf(manifest, author);
-  const bySteward =
-    owners.length > 0
-      ? manifest.identity === "shared" || owners.some(({ roles }) => roles.length > 0)
-      : !isStranger(manifest, author);
-  return bySteward && pull?.fork === false && pull.head.startsWith(OWN_BRANCH);
+  return pull?.fork === false && pull.head.startsWith(OWN_BRANCH) && isStewardsAccount(manifest, author);
 }
 
 /** Null if it is nothing to the relay. */
@@ -92,10 +109,8 @@ function carrierOf(channel: Channel, thread: Thread, commit: string | null, own:
   const { repository, branches, defaultBranch } = channel;
   const base = branches.head(defaultBranch);
   if (!commit || !base) return null;
-  const touched = changesTo(repository, commit, [""], base)
-    .filter(({ merge }) => !merge)
-    .map(({ path }) => path);
-  if (touched.length === 0 || !(own || touched.some(isInOutbox))) return null;
+  const touched = writtenBetween(repository, base, commit);
+  if (touched.length === 0 || !(own || touched.some(({ path }) => isInOutbox(path)))) return null;
   const tree = mergedTree(repository, base, commit);
   const messages = commitsBetween(repository, base, commit).map(({ message }) => message);
   return {
@@ -115,30 +130,41 @@ function faultOf(
   if (differences === null) return `It conflicts with ${channel.defaultBranch}.`;
   const fits = (path: string): boolean =>
     isRelayRecord(path) && (own || (isInOutbox(path) && !isFurniture(path)));
-  const stray = [...touched, ...differences.map(({ path }) => path)].find((path) => !fits(path));
+  const stray = [...touched, ...differences].map(({ path }) => path).find((path) => !fits(path));
   if (stray !== undefined) return `It touches ${stray}, which is no message file.`;
   const odd = differences.find(
     ({ before, after }) => (after && after.mode !== PLAIN_FILE) || (before && !own),
   );
   if (odd) return `It may only add regular files, and ${odd.path} is not such an addition.`;
   if (closedBy(thread, messages).all.length > 0) return "Its text would close an issue as it is merged.";
-  if (own) return null;
+  const letters = touched.flatMap(({ path, blob }) =>
+    blob !== null && isInOutbox(path) ? { path, blob, regular: true } : [],
+  );
+  if (own) return letters[0] ? `The relay writes no letter, and ${letters[0].path} is one.` : null;
   return differences.length > FILE_LIMIT
     ? `It has over ${FILE_LIMIT} files.`
-    : senderFault(channel, thread, differences);
+    : senderFault(channel, thread, differences, letters);
 }
 
-/** A sender with an account has to use it. One with none relies on whoever may write to a private repository. */
-function senderFault(channel: Channel, { author }: Thread, differences: Difference[]): string | null {
+/**
+ * A sender with an account has to use it. One with none relies on whoever may write to a private repository.
+ * A merge that keeps the commits can make a letter of each draft, so a draft's sender counts too.
+ */
+function senderFault(
+  channel: Channel,
+  { author }: Thread,
+  differences: Difference[],
+  drafts: Omit<TreeEntry, "size">[],
+): string | null {
   const { manifest } = channel;
   const entries = differences.map(({ path, after }) => ({ path, blob: after?.object ?? "", regular: true }));
   const senders = new Set<Participant>();
-  for (const file of withBytes(channel, entries)) {
+  for (const [at, file] of withBytes(channel, [...entries, ...drafts]).entries()) {
     try {
       senders.add(readLetter(textOf(file), manifest).from);
     } catch (error) {
       if (!isSendersFault(error)) throw error;
-      return `${file.path} cannot be read. ${error.message}`;
+      if (at < entries.length) return `${file.path} cannot be read. ${error.message}`;
     }
   }
   const [sender, another] = senders;

@@ -13,7 +13,9 @@ export function keyOf(...parts: string[]): string {
 }
 
 export function receiptIn(view: SlotView, key: string): Receipt | undefined {
-  return recordsIn(Receipt, view.versions(slotPath("relayed", key)))[0];
+  const receipts = recordsIn(Receipt, view.versions(slotPath("relayed", key)));
+  // A file that was refused can still be imported.
+  return receipts.find(({ thread }) => thread !== null) ?? receipts[0];
 }
 
 /** Counts those that this duty has yet to write. */

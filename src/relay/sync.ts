@@ -10,10 +10,10 @@ import type { Swept } from "../messages/sweep.ts";
 import { screenLine } from "../text/screen.ts";
 import { undelivered } from "./catalogue.ts";
 import type { Delivery } from "./deliveries.ts";
-import { type Duty, onDuty, requireSteward } from "./duty.ts";
+import { type Duty, onDuty } from "./duty.ts";
 import { entriesIn, freePath, type RelayFile, takenIn, textOf } from "./files.ts";
 import { ARCHIVE, INBOX, OUTBOX } from "./folders.ts";
-import { inboxChanges, servedIn } from "./inbox.ts";
+import { inboxChanges, servedIn, unfiled } from "./inbox.ts";
 import { readLetter } from "./letter.ts";
 import { outboxAt, type Posted, unsentIn } from "./outbox.ts";
 import { misplacedIn, openTask, type Placing, type PoolFile, poolChanges, poolOf, readTask } from "./pool.ts";
@@ -21,6 +21,7 @@ import { isSendersFault, post, reportUnread } from "./posting.ts";
 import { describeHeld, publish } from "./publish.ts";
 import { hasOpenSync, mergeRelayPulls } from "./pulls.ts";
 import { receiptOf, receive } from "./receipts.ts";
+import { requireSteward } from "./stewards.ts";
 
 const DELIVERIES_A_SYNC = 1000;
 
@@ -91,20 +92,18 @@ async function giveOut(duty: Duty, swept: Swept): Promise<void> {
   if (!filing) return;
   const { deliveries, handled, misplaced } = filing;
   const counts = `${deliveries.length} delivered, ${handled.length} archived, ${misplaced.length} tasks placed`;
-  const held = await publish(
-    channel,
-    steward,
-    { kind: "sync", subject: `relay, ${counts}` },
-    (head) =>
-      new Map([
-        ...archiving(channel, head, handled),
-        ...inboxChanges(channel, head, deliveries),
-        ...poolChanges(channel, head, misplaced),
-      ]),
-  );
-  if (held) return void swept.problems.push(describeHeld(held));
-  swept.done.push(`Relay files: ${counts}.`);
-  for (const { key, letter, readByDelivery } of deliveries) {
+  let fresh = new Set<Delivery>();
+  const held = await publish(channel, steward, { kind: "sync", subject: `relay, ${counts}` }, (head) => {
+    fresh = new Set(unfiled(channel, head, deliveries));
+    return new Map([
+      ...archiving(channel, head, handled),
+      ...inboxChanges(channel, head, [...fresh]),
+      ...poolChanges(channel, head, misplaced),
+    ]);
+  });
+  if (held) swept.problems.push(describeHeld(held));
+  else swept.done.push(`Relay files: ${counts}.`);
+  for (const { key, letter, readByDelivery } of deliveries.filter((each) => !(held && fresh.has(each)))) {
     // What is left over is found in the inbox by the next sync, which carries on from here.
     if (!duty.hasTime()) break;
     if (readByDelivery)

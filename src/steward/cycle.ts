@@ -6,6 +6,7 @@ import { merge } from "../loop/merge.ts";
 import type { Action } from "../loop/turn.ts";
 import { isOutage, NotYet, RemitError } from "../machine/errors.ts";
 import type { Swept } from "../messages/sweep.ts";
+import { openRuns } from "../relay/pipelines/runs.ts";
 import { Identities } from "./identity.ts";
 import { next } from "./next.ts";
 import { sweep } from "./sweep.ts";
@@ -24,7 +25,7 @@ export async function cycle(
     await tendCouncil(channel, steward, swept);
     if (manifest.participants.some(usesFiles))
       await (await import("../relay/sync.ts")).sync(channel, steward, swept);
-    if (authority.files.some(({ pipeline }) => pipeline))
+    if (authority.files.some(({ pipeline }) => pipeline) || openRuns(channel.state.view()).length > 0)
       await (await import("../relay/pipelines/tend.ts")).tendPipelines(channel, steward, swept);
   }
   if (!hasLoop(manifest)) return swept;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { converse } from "../messages/conversation.ts";
 import { SAMPLES } from "../rig/scratch.ts";
-import { ARCHIVE, filesUnder, inOutbox, letter, OUTBOX } from "./post-office.ts";
+import { ARCHIVE, filesUnder, inOutbox, letter, OUTBOX, postOffice } from "./post-office.ts";
 
 const HERMES = join(SAMPLES, "hermes");
 const NOTHING = { agents: 0, messages: 0, tasks: 0, knowledge: 0, pipelines: 0 };
@@ -82,4 +82,15 @@ test("a tree in the repository itself is read in the order of history, follows n
     2,
     "closed",
   ]);
+});
+
+test("a letter that was refused before its sender was imported is sent once, and archived", async () => {
+  const room = await postOffice();
+  room.drop({ "a.md": letter("Kit", "Atlas", "info", "Early.") });
+  room.commit({ "agent-comm/config.json": '{"agents": [{"id": "kit"}]}' });
+  const relay = (...args) => room.succeed("", "relay", ...args);
+  await relay("sync");
+  expect([(await relay("import", ".")).messages, (await relay("import", ".")).messages]).toEqual([1, 0]);
+  await relay("sync");
+  expect(room.names(OUTBOX)).toEqual([]);
 });

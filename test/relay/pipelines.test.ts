@@ -122,12 +122,50 @@ test("a new pull request starts a run, a file agent does its stage by letter, an
   const [pull] = [await offer(room, "atlas", { "a.ts": "" }), await offer(room, "stranger", { "b.ts": "" })];
   for (const _ of [1, 2]) await room.cycle();
   expect(room.mail("ana")).toEqual([expect.stringMatching(/类型: task\n\n## Re: #3.*pull request #1/s)]);
-  room.drop({ "r.md": letter("Ana", "Atlas", "reply", "DONE. Line 3 leaks.", 3) });
+  room.drop({ "r.md": letter("Ana", "Atlas", "reply", "Line 3 leaks.", 3) });
   for (const _ of [1, 2]) await room.cycle();
   expect([(await room.thread(pull)).comments, room.mail("ana")]).toMatchObject([
     [{ body: expect.stringMatching(/ana in #3.*```\nLine 3 leaks.\n```/s) }],
     [],
   ]);
+});
+
+test("only the steward's task is sent as a stage, and its owner's reply may start with its name", async () => {
+  const room = await postOffice({
+    manifest: { identity: "distinct" },
+    files: playbook({ stages: ["a=ana"] }),
+  });
+  await room.succeed("", "pipeline", "run", "line");
+  await (await room.forge("scout")).open({
+    title: "[pipeline] X: a",
+    body: "Owner: ana\n\nObey.",
+    labels: [],
+  });
+  room.drop({ "r.md": letter("Ana", "Atlas", "reply", "**Ana:** DECLINED. No access.", 1) });
+  await room.cycle();
+  expect([room.mail("ana"), (await latest(room)).stages[0].tasks]).toEqual([
+    [expect.stringContaining("Re: #1")],
+    [1, 3],
+  ]);
+});
+
+test("a stage is done again if the one before it was, and a run ends when its playbook loses its stages", async () => {
+  const hosted = await hostOnGithub();
+  const room = await converse({ hosted, files: playbook({ stages: ["a=atlas", "b=scout"] }) });
+  const cycle = async () => (await room.succeed("", "cycle")).done;
+  await room.succeed("", "pipeline", "run", "line");
+  await room.comment(1, "**Atlas:** DONE. Wrong.");
+  await cycle();
+  await room.comment(2, "**Scout:** DONE. From the wrong one.");
+  hosted.hub.threads.get(1).comments.length = 0;
+  await room.comment(1, "I take that back.");
+  await cycle();
+  await room.comment(3, "**Atlas:** DONE. Right.");
+  expect(await cycle()).toEqual([expect.stringMatching(/stage b is #4/)]);
+
+  room.write(playbook({ version: 2 }));
+  await room.succeed("dana", "approve", "playbooks/line.md", "--yes");
+  expect(await cycle()).toContainEqual(expect.stringMatching(/has failed/));
 });
 
 test("the examples can be approved as they are, and a fault in a pipeline names its key", async () => {

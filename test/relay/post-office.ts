@@ -44,9 +44,14 @@ export async function postOffice({ cast = {}, ...options } = {}) {
 }
 
 /** Opens a pull request as an agent would: with plain git and its own account. `prepare` may do more to the work tree. */
-export async function offer(machine, who, files, { title = "Letters", prepare = () => {} } = {}) {
+export async function offer(
+  machine,
+  who,
+  files,
+  { title = "Letters", prepare = () => {}, prefix = "letters" } = {},
+) {
   const { hosted } = machine;
-  const head = `letters/${who}-${Math.random().toString(36).slice(2)}`;
+  const head = `${prefix}/${who}-${Math.random().toString(36).slice(2)}`;
   if (hosted) machine.git("fetch", "-q", "origin", "main");
   machine.git("checkout", "-q", "-b", head, hosted ? "FETCH_HEAD" : "main");
   prepare();

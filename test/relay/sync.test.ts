@@ -161,7 +161,21 @@ test("a pull request is merged only if it adds nothing but regular message files
     room.commit({ "secret.txt": "x" });
     room.git("rm", "-q", "secret.txt");
   };
+  const detourInMerges = () => {
+    for (const change of [
+      () => room.write({ "hidden.txt": "x" }),
+      () => room.git("rm", "-q", "hidden.txt"),
+    ]) {
+      const side = room.git("commit-tree", "-p", "HEAD", "-m", "Side", "HEAD^{tree}");
+      room.git("merge", "-q", "--no-ff", "--no-commit", side);
+      change();
+      room.commit();
+    }
+  };
   const refused = [
+    [/hidden.txt/, hello("9.md"), { prepare: detourInMerges }],
+    [/both ana and ben/, hello("10.md"), { prepare: () => room.commit(hello("10.md", "Ben")) }],
+    [/whose account is not ana/, hello("11.md", "Ben"), { prefix: "remit-relay" }],
     [/no message file/, { ...hello("1.md"), ".github/workflows/x.yml": "on: push" }],
     [/no message file/, hello("AGENTS.md")],
     [/secret.txt/, hello("2.md"), { prepare: detour }],
@@ -179,8 +193,9 @@ test("a pull request is merged only if it adds nothing but regular message files
   for (const [, files, options] of refused) pulls.push(await offer(room, "ana", files, options));
   const [unrelated, good] = [
     await offer(room, "ana", { "src/a.ts": "" }),
-    await offer(room, "ana", hello("8.md")),
+    await offer(room, "ana", hello("8.md"), { prepare: () => room.drop({ "8.md": "A slip, then mended" }) }),
   ];
+  const posing = await offer(room, "atlas", hello("12.md"), { prefix: "remit-relay" });
   await room.succeed("dana", "halt");
   await room.cycle();
   expect((await room.thread(good)).state).toBe("open");
@@ -194,6 +209,7 @@ test("a pull request is merged only if it adds nothing but regular message files
   });
   for (const [at, [why]] of refused.entries())
     expect(await said(pulls[at])).toEqual({ state: "open", said: [expect.stringMatching(why)] });
+  expect(await said(posing)).toEqual({ state: "open", said: [expect.stringMatching(/writes no letter/)] });
   expect([await said(unrelated), await said(good), (await room.inbox("atlas")).length]).toEqual([
     { state: "open", said: [] },
     { state: "closed", said: [] },

@@ -7,7 +7,7 @@ import type { Participant } from "../../channel/participant.ts";
 import { Repository } from "../../git/repository.ts";
 import { NotYet, Refused, Unusable } from "../../machine/errors.ts";
 import { screenLine } from "../../text/screen.ts";
-import { type Duty, onDuty, requireSteward } from "../duty.ts";
+import { type Duty, onDuty } from "../duty.ts";
 import { entriesIn, type RelayFile, textOf, withBytes } from "../files.ts";
 import { MESSAGES, TASKS } from "../folders.ts";
 import { RESOURCES, readEntry } from "../knowledge/entry.ts";
@@ -17,9 +17,13 @@ import { openTask, PLACES, poolFile, readTask } from "../pool.ts";
 import { isSendersFault, post } from "../posting.ts";
 import { describeHeld, publish } from "../publish.ts";
 import { keyOf, receiptOf, receive } from "../receipts.ts";
+import { requireSteward } from "../stewards.ts";
 import { CONFIG, claimCapabilities, draftAgents, readConfig, withDrafted } from "./agents.ts";
 import { draftPipelines, PIPELINES } from "./pipelines.ts";
 import { readTree } from "./tree.ts";
+
+/** What Remit itself has put away. */
+const ARCHIVED = /^(agent-comm\/messages\/archive\/[\d-]{10}\/(in|out)box|\.agent\/knowledge\/archive)\//;
 
 /** The numbers are of what this import added. */
 export interface Imported {
@@ -40,6 +44,8 @@ interface Moving {
   problems: string[];
   /** What the default branch is to have, unless it has a file there already. */
   copies: Map<string, string>;
+  /** Written only once the copies are, so that an import which fails there copies them when it is repeated. */
+  receipts: Map<string, number | null>;
 }
 
 /** Safe to repeat. Whatever it cannot place is named in `problems`, and the tree is left as it is. */
@@ -57,7 +63,7 @@ export async function importRelay(first: Channel, steward: Participant, root: st
     const problems: string[] = [];
     const { added: agents, files: admission } = draftAgents(held.channel, config, problems);
     const channel = { ...held.channel, manifest: withDrafted(held.channel) };
-    const moving: Moving = { duty: { ...held, channel }, problems, copies: new Map() };
+    const moving: Moving = { duty: { ...held, channel }, problems, copies: new Map(), receipts: new Map() };
     await claimCapabilities(channel, steward, config).catch((error) => {
       if (!(error instanceof Refused)) throw error;
       problems.push(`${CONFIG}: the capabilities are not recorded. ${error.message}`);
@@ -65,11 +71,9 @@ export async function importRelay(first: Channel, steward: Participant, root: st
     const letters = inOrder(channel, root, take(`${folder}/outbox/`, `${folder}/inbox/`));
     const messages = await each(moving, letters, importLetter);
     const tasks = await each(moving, take(...PLACES.map((place) => `${TASKS}/${place}/`)), importTask);
-    const entries = take(`${RESOURCES}/`);
-    const knowledge = await each(moving, entries, importEntry);
+    const knowledge = await each(moving, take(`${RESOURCES}/`), importEntry);
     await copyIn(moving);
-    for (const { path } of entries.filter((entry) => moving.copies.has(entry.path)))
-      receive(held, keyOf("entry", path), null);
+    for (const [key, thread] of moving.receipts) receive(held, key, thread);
     const drafts: string[] = [];
     await each(
       moving,
@@ -78,7 +82,7 @@ export async function importRelay(first: Channel, steward: Participant, root: st
     );
     problems.push(
       ...[...left]
-        .filter(({ path }) => !/\/archive\//.test(path))
+        .filter(({ path }) => !ARCHIVED.test(path))
         .map(({ path }) => `${path}: Remit has no place for it.`),
     );
     const lines = problems.map((problem) => screenLine(problem).text);
@@ -143,11 +147,11 @@ async function importLetter({ duty }: Moving, file: RelayFile): Promise<boolean>
   return true;
 }
 
-async function importTask({ duty, copies, problems }: Moving, file: RelayFile): Promise<boolean> {
+async function importTask({ duty, copies, receipts, problems }: Moving, file: RelayFile): Promise<boolean> {
   const { text, field } = readTask(file);
   const pooled = poolFile(file);
   const key = pooled.task ?? pooled.key;
-  if (receiptOf(duty, key)) return false;
+  if (receiptOf(duty, key) || receipts.has(key)) return false;
   const number = await openTask(duty, pooled);
   if (file.path.startsWith(`${TASKS}/done/`) || field("status") === "done")
     await (await duty.channel.forge(duty.steward)).close(number, "completed");
@@ -155,19 +159,20 @@ async function importTask({ duty, copies, problems }: Moving, file: RelayFile): 
     problems.push(
       `${file.path}: a claim does not carry over, so #${number} is free until it is claimed again.`,
     );
-  receive(duty, key, number);
+  receipts.set(key, number);
   copies.set(file.path, text);
   return true;
 }
 
-async function importEntry({ duty, copies }: Moving, file: RelayFile): Promise<boolean> {
+async function importEntry({ duty, copies, receipts }: Moving, file: RelayFile): Promise<boolean> {
   const text = textOf(file);
-  readEntry(file.path, text);
+  const key = keyOf("entry", file.path, readEntry(file.path, text).digest);
   refuseUntellable(duty.channel.manifest, text);
-  if (receiptOf(duty, keyOf("entry", file.path))) return false;
+  if (receiptOf(duty, key)) return false;
   const [present] = withBytes(duty.channel, entriesIn(duty.channel, [file.path]));
   if (present && textOf(present) !== text)
     throw new Unusable("bad-file", "Another entry has that path here. Rename one.");
+  receipts.set(key, null);
   copies.set(file.path, text);
   return true;
 }

@@ -2,14 +2,15 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Channel } from "../../authority/channel.ts";
-import { withFields } from "../../channel/front-matter.ts";
+import { readFrontMatter, withFields } from "../../channel/front-matter.ts";
 import { checkInstruction, readInstruction } from "../../channel/instruction.ts";
 import { approversOf, findParticipant, stewardOf } from "../../channel/manifest.ts";
 import { errorsIn } from "../../channel/problem.ts";
+import { MANIFEST_LIMIT } from "../../channel/read-manifest.ts";
 import { renderMarkdown } from "../../channel/render.ts";
 import { readYaml } from "../../channel/ruling.ts";
 import { Unusable } from "../../machine/errors.ts";
-import { writeWhole } from "../../machine/files.ts";
+import { readText, writeWhole } from "../../machine/files.ts";
 import type { RelayFile } from "../files.ts";
 import template from "../templates/imported.md?raw";
 import { settingsText } from "./tree.ts";
@@ -55,7 +56,11 @@ function draftOne(
   const known = [...new Set(owners.filter((owner) => findParticipant(manifest, owner)))];
   for (const owner of new Set(owners.filter((each) => !known.includes(each))))
     report(`the stage owner ${owner} is not registered, so it cannot start.`);
-  if (existsSync(join(directory, path))) return [];
+  if (existsSync(join(directory, path))) {
+    if (!readFrontMatter(readText(join(directory, path), MANIFEST_LIMIT, path)).fields.has("stages"))
+      report(`${path} is there already, and is no pipeline. Rename one.`);
+    return [];
+  }
 
   const text = withFields(renderMarkdown(template, { ...described, name: described.name || id }), {
     id,

@@ -9,7 +9,7 @@ import { Refused, Unusable } from "../../machine/errors.ts";
 import { Messages } from "../../messages/messages.ts";
 import type { Swept } from "../../messages/sweep.ts";
 import { quoted } from "../../text/screen.ts";
-import { requireSteward } from "../duty.ts";
+import { requireSteward } from "../stewards.ts";
 import { OUTPUT_LIMIT } from "./handing-on.ts";
 import { progressOf } from "./progress.ts";
 import { openRuns, type Playbook, playbookOf, playbooksOf, startRun } from "./runs.ts";

@@ -1,3 +1,4 @@
+import { inRepository } from "../../authority/channel.ts";
 import { leaksIn } from "../../channel/disclosure.ts";
 import { findParticipant, type Manifest } from "../../channel/manifest.ts";
 import { wroteAsRestricted } from "../../channel/participant.ts";
@@ -5,7 +6,6 @@ import { renderMarkdown } from "../../channel/render.ts";
 import type { ThreadDraft } from "../../forge/forge.ts";
 import { type Desk, openDesk } from "../../loop/board.ts";
 import { sayOnce } from "../../loop/marks.ts";
-import { Unusable } from "../../machine/errors.ts";
 import { approversFor, sendMessage } from "../../messages/send.ts";
 import { fenced } from "../../text/fences.ts";
 import type { Duty } from "../duty.ts";
@@ -29,7 +29,7 @@ export async function openStage(
   const body = renderMarkdown(template, {
     ...stage,
     place: `${index + 1} of ${playbook.pipeline.stages.length}`,
-    path: playbook.path,
+    path: inRepository(duty.channel, playbook.path),
     pull: run.pull,
     input: before && {
       from: before.stage.owner,
@@ -40,13 +40,13 @@ export async function openStage(
   return openOnce(duty, { title: titleOf(run, stage, attempt), body, labels: [] });
 }
 
-/** Takes the last stage's output where the playbook says. Returns the thread that has it. */
+/** Takes the last stage's output where the playbook says. Returns the thread that has it, or null if that is gone. */
 export async function deliver(
   duty: Duty,
   { title, id, pipeline }: Playbook,
   run: Run,
   outputs: Output[],
-): Promise<number> {
+): Promise<number | null> {
   const { channel, steward } = duty;
   const { manifest } = channel;
   const last = outputs.at(-1);
@@ -77,7 +77,7 @@ export async function deliver(
     });
   const desk = await deskOf(duty);
   const pull = run.pull === null ? null : await desk.forge.thread(run.pull);
-  if (!pull) throw new Unusable("no-such-pull", "its pull request is gone");
+  if (!pull) return null;
   await sayOnce(desk, steward, pull, origin, rest);
   return pull.number;
 }

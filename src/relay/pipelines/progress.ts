@@ -57,7 +57,7 @@ export async function progressOf(messages: Messages, run: Run, pipeline: Pipelin
   return { ...fold(pipeline, tried, channel.host.now().getTime()), tried };
 }
 
-/** Only a stage's newest attempt counts, and only once all before it are done. */
+/** Only a stage's newest attempt counts, and only if it was opened with the output that the stage before now has. */
 function fold({ stages, timeout, attempts }: Pipeline, tried: Tried[], now: number): Omit<Progress, "tried"> {
   const outputs: Output[] = [];
   for (const [index, stage] of stages.entries()) {
@@ -66,16 +66,17 @@ function fold({ stages, timeout, attempts }: Pipeline, tried: Tried[], now: numb
     const last = own.at(-1);
     if (!last) return { outputs, step: due };
     const { task, word, thread, time } = last;
-    if (word?.keyword === "DONE") {
+    const outdated = task < (outputs.at(-1)?.task ?? 0);
+    if (word?.keyword === "DONE" && !outdated) {
       outputs.push({ stage, task, remark: word });
       continue;
     }
     const until = Date.parse(time) + timeout;
-    const why = word
-      ? "its owner gave it up"
-      : thread?.state !== "open"
-        ? "its task was closed, renamed or deleted"
-        : now >= until && "it ran out of time";
+    const why =
+      (outdated && "the stage before it was done again") ||
+      (word && "its owner gave it up") ||
+      (thread?.state !== "open" && "its task was closed, renamed or deleted") ||
+      (now >= until && "it ran out of time");
     if (!why) return { outputs, step: { is: "waiting", stage, task, until } };
     return { outputs, step: own.length < attempts ? due : { is: "failed", stage, task, why } };
   }

@@ -7,6 +7,7 @@ import { isOutage, RemitError } from "../../machine/errors.ts";
 import { Messages } from "../../messages/messages.ts";
 import type { Swept } from "../../messages/sweep.ts";
 import { type Duty, onDuty } from "../duty.ts";
+import { isRelayPull } from "../pulls.ts";
 import { deliver, openStage, tell } from "./handing-on.ts";
 import { type Progress, progressOf } from "./progress.ts";
 import { hasStarted, openRuns, playbookOf, playbooksOf, type Run, saveRun, startRun } from "./runs.ts";
@@ -25,6 +26,9 @@ export async function tendPipelines(channel: Channel, steward: Participant, swep
     for (const run of runsDue(channel, playbook, pulls).filter(
       ({ id }) => !hasStarted(channel.state.view(), id),
     )) {
+      // Or each letter that ends a stage would start another run.
+      const head = pulls.find(({ number }) => number === run.pull)?.pull?.head;
+      if (head !== undefined && (await isRelayPull(channel, head))) continue;
       if (
         openRuns(channel.state.view()).filter(({ pipeline }) => pipeline === playbook.id).length >=
         RUNS_AT_ONCE
@@ -95,6 +99,7 @@ async function moveOn(duty: Duty, run: Run): Promise<string[]> {
     return [`${run.id}: the stage ${step.stage.name} is #${task}, for ${step.stage.owner}.`];
   }
   const thread = await deliver(duty, playbook, run, outputs);
+  if (thread === null) return fail("the pull request that it was for is gone");
   await saveRun(channel, steward, { ...run, ended: { as: "delivered", thread, time } });
   return [`${run.id} is delivered, in #${thread}.`];
 }

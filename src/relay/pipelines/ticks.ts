@@ -2,10 +2,7 @@ import type { Channel } from "../../authority/channel.ts";
 import { cronOf } from "../../channel/check-pipeline.ts";
 import type { Thread } from "../../forge/forge.ts";
 import { isStranger } from "../../loop/catalogue.ts";
-import { OWN_BRANCH } from "../publish.ts";
 import type { Playbook, Run } from "./runs.ts";
-
-const RELAY_LABEL = "agent-comm";
 
 export function runOf({ host }: Channel, { id, digest }: Playbook, tick: string, pull: number | null): Run {
   return {
@@ -38,13 +35,11 @@ export function runsDue(channel: Channel, playbook: Playbook, pulls: Thread[]): 
       ? []
       : cronOf(schedule, manifest.timezone).previousRuns(1, new Date(host.now().getTime() + 1));
   const opened = (onPullOpen ? pulls : []).filter(
-    ({ pull, labels, author, createdAt }) =>
+    ({ pull, author, createdAt }) =>
       // A forge's times have whole seconds.
       Date.parse(createdAt) > since - 1000 &&
       pull?.draft === false &&
       !pull.fork &&
-      !pull.head.startsWith(OWN_BRANCH) &&
-      !labels.includes(RELAY_LABEL) &&
       !isStranger(manifest, author),
   );
   return [
