@@ -17,8 +17,10 @@ export interface Letter {
   body: string;
 }
 
-const PARTIES = /^#? *\[ *From *[:：]([^\]\n]+)\] *(?:→|-+>|=>) *\[ *To *[:：]([^\]\n]+)\].*/i;
-const TYPE = /^## *(?:类型|type) *[:：]\s*([^#\s].*)?/im;
+const PARTIES = /^#? *\[ *From *[:：]([^\]\n]+)\] *(?:→|-+>|=>) *\[ *To *[:：]([^\]\n]+)\]/i;
+/** The type may stand on a later line, but other words there are content. */
+const TYPE =
+  /^## *(?:类型|type) *[:：](?: *(\S.*)|\s*([`*]*(?:ping|pong|task|reply|info)[`*]* *(?:\/.*)?)$)?/im;
 const RE = /^## *(?:回复|re) *[:：](.*)/im;
 /** Words may follow `#12`, but not a bare 12, which could start a subject line. */
 const THREAD = /^(?:#|(?=\d+$))(\d{1,12})(?![\w-])[^#]*$/;
@@ -49,14 +51,16 @@ export function readLetter(text: string, manifest: Manifest): Letter {
   const everyone = parties.to.toUpperCase() === "ALL";
   const to = everyone
     ? manifest.participants.filter((each) => each !== from)
-    : parties.to.split(/[,，]/).map(named);
+    : parties.to.split(/[,，、]/).map(named);
 
   // Fields count only above the first section, so that a quoted letter changes nothing.
   const rest = text.trimStart().replace(PARTIES, "");
   const start = rest.search(/^### |$(?![\s\S])/m);
   const head = rest.slice(0, start);
-  const type = TYPE.exec(head)?.[1]
-    ?.split("/")[0]
+  const type = TYPE.exec(head)
+    ?.slice(1)
+    .join("")
+    .split("/")[0]
     ?.replace(/[\s`*]/g, "")
     .toLowerCase();
   const cited = RE.exec(head)?.[1]?.trim() ?? "";

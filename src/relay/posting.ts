@@ -20,6 +20,9 @@ import type { Duty } from "./duty.ts";
 import { type Letter, partiesIn } from "./letter.ts";
 import type { Posted } from "./outbox.ts";
 
+/** Said to the steward, and so no output of a stage. */
+const COMMAND = /^(CLAIM|RELEASE|ASK|MAY)\b/;
+
 /** Makes a message or a reply of a letter, unless that was done before. Returns the thread. */
 export async function post(
   { channel, steward }: Duty,
@@ -142,7 +145,7 @@ async function answer(messages: Messages, letter: Letter, number: number, key: s
   const text = `${words}\n\nRelayed-File: ${key}`;
   const read = await messages.get(number);
   if (!read) {
-    const opening = keyword ?? (ownsStage(messages, from, number) ? "DONE" : null);
+    const opening = keyword ?? (ownsStage(messages, from, number) && !COMMAND.test(words) ? "DONE" : null);
     await noteOn(channel, from, number, opening ? `${opening}.\n\n${text}` : text);
     return true;
   }

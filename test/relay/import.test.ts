@@ -1,7 +1,8 @@
-import { existsSync, symlinkSync } from "node:fs";
+import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { converse } from "../messages/conversation.ts";
+import { hostOnGithub } from "../rig/github.ts";
 import { SAMPLES } from "../rig/scratch.ts";
 import { ARCHIVE, filesUnder, inOutbox, letter, OUTBOX, postOffice } from "./post-office.ts";
 
@@ -93,4 +94,45 @@ test("a letter that was refused before its sender was imported is sent once, and
   expect([(await relay("import", ".")).messages, (await relay("import", ".")).messages]).toEqual([1, 0]);
   await relay("sync");
   expect(room.names(OUTBOX)).toEqual([]);
+});
+
+test("an import that failed part way is finished by the next, with no task twice", async () => {
+  const hosted = await hostOnGithub();
+  const room = await converse({ hosted });
+  room.write({ "old/.agent/tasks/done/a.md": "# Old\n" });
+  const hook = (script) =>
+    writeFileSync(join(hosted.hub.origin.directory, "hooks/update"), `#!/bin/sh\n${script}\n`, {
+      mode: 0o755,
+    });
+  hook(`! git log -1 --format=%s "$3" | grep -q 'import tasks'`);
+  expect((await room.as("")("relay", "import", "old")).code).not.toBe(0);
+  hook("true");
+  await room.succeed("", "relay", "import", "old");
+  room.git("fetch", "-q", "origin", "main");
+  expect([hosted.hub.threads.size, filesUnder(room, ".agent/tasks", "FETCH_HEAD")]).toEqual([
+    1,
+    { "done/a.md": expect.stringContaining("# Old") },
+  ]);
+});
+
+test("what clashes with an earlier import or a playbook, or lies in an archive, is reported", async () => {
+  const room = await converse();
+  const entry = ".agent/knowledge/resources/tools/x.md";
+  room.write({
+    [`one/${entry}`]: "---\n---\n# One\n",
+    [`two/${entry}`]: "---\n---\n# Two\n",
+    "two/agent-comm/messages/archive/old.md": letter("Kit", "Atlas", "info", "Old."),
+    "two/.agent/pipeline/config.yaml": "pipelines:\n  daily:\n    stages: [{stage: a, owner: atlas}]\n",
+    "playbooks/daily.md": "# By hand\n",
+  });
+  await room.succeed("", "relay", "import", "one");
+  expect([
+    (await room.succeed("", "relay", "import", "two")).problems,
+    (await room.as("")("relay", "import", "channel.toml")).json.error.code,
+  ]).toEqual([
+    [/Another entry has that path/, /is no pipeline/, /archive.old.md: Remit has no place/].map((it) =>
+      expect.stringMatching(it),
+    ),
+    "no-relay",
+  ]);
 });

@@ -5,7 +5,7 @@ import { converse, MIRA } from "../messages/conversation.ts";
 import { instruction } from "../rig/channel.ts";
 import { BIN } from "../rig/cli.ts";
 import { hostOnGithub } from "../rig/github.ts";
-import { letter, offer, postOffice } from "./post-office.ts";
+import { inOutbox, letter, offer, postOffice } from "./post-office.ts";
 
 const playbook = (fields) => ({
   "playbooks/line.md": instruction("LINE", fields, "# The line\n\nPass it on."),
@@ -120,12 +120,18 @@ test("a new pull request starts a run, a file agent does its stage by letter, an
     files: playbook({ stages: ["scan=ana"], trigger: "on-pr-open", deliver_to: "pr-comment" }),
   });
   const [pull] = [await offer(room, "atlas", { "a.ts": "" }), await offer(room, "stranger", { "b.ts": "" })];
+  // Letters start no run, even while they wait unmerged.
+  await offer(room, "atlas", inOutbox({ "unreadable.md": "Hello" }));
   for (const _ of [1, 2]) await room.cycle();
-  expect(room.mail("ana")).toEqual([expect.stringMatching(/类型: task\n\n## Re: #3.*pull request #1/s)]);
-  room.drop({ "r.md": letter("Ana", "Atlas", "reply", "Line 3 leaks.", 3) });
+  expect(room.mail("ana")).toEqual([expect.stringMatching(/类型: task\n\n## Re: #4.*pull request #1/s)]);
+  room.drop({
+    "a.md": letter("Ben", "Atlas", "reply", "Not mine.", 4),
+    "b.md": letter("Ana", "Atlas", "reply", "RELEASE", 4),
+    "c.md": letter("Ana", "Atlas", "reply", "Line 3 leaks."),
+  });
   for (const _ of [1, 2]) await room.cycle();
   expect([(await room.thread(pull)).comments, room.mail("ana")]).toMatchObject([
-    [{ body: expect.stringMatching(/ana in #3.*```\nLine 3 leaks.\n```/s) }],
+    [{ body: expect.stringMatching(/ana in #4.*```\nLine 3 leaks.\n```/s) }],
     [],
   ]);
 });

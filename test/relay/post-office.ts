@@ -48,12 +48,12 @@ export async function offer(
   machine,
   who,
   files,
-  { title = "Letters", prepare = () => {}, prefix = "letters" } = {},
+  { title = "Letters", prepare = () => {}, prefix = "letters", from = "main" } = {},
 ) {
   const { hosted } = machine;
   const head = `${prefix}/${who}-${Math.random().toString(36).slice(2)}`;
   if (hosted) machine.git("fetch", "-q", "origin", "main");
-  machine.git("checkout", "-q", "-b", head, hosted ? "FETCH_HEAD" : "main");
+  machine.git("checkout", "-q", "-b", head, hosted ? "FETCH_HEAD" : from);
   prepare();
   machine.commit(files, title);
   if (hosted) machine.git("push", "-q", hosted.remoteOf(who), head);

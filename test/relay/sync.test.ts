@@ -1,11 +1,13 @@
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { readLetter } from "../../src/relay/letter.ts";
 import { TOKEN } from "../messages/conversation.ts";
 import { hostOnGithub } from "../rig/github.ts";
 import {
   ARCHIVE,
   filesUnder,
+  INBOX,
   inOutbox,
   letter,
   OUTBOX,
@@ -66,6 +68,24 @@ test("a task is a request, a reply answers it, info is a report, and a ping gets
   expect([room.mail("ana"), room.mail("ben")]).toEqual([[], []]);
 });
 
+test("no word of a letter is dropped with its fields", async () => {
+  const { manifest } = await (await postOffice()).open();
+  const read = (rest) => readLetter(`# [From: Ana] → [To: Ben、Atlas]${rest}`, manifest);
+  expect([
+    read(" Disk full\n## 类型:\n\nHello there\n"),
+    read("\n## 类型:\n\n**task** / urgent\n## Re: #12 (links)\nGo."),
+  ]).toMatchObject([
+    {
+      type: "info",
+      body: expect.stringMatching(/^Disk full\s+Hello there$/),
+      to: [{ id: "ben" }, { id: "atlas" }],
+    },
+    { type: "task", re: 12, body: "Go." },
+  ]);
+  for (const re of ["3 things", "#1, #2"])
+    expect(() => read(`\n## Re: ${re}`)).toThrow(/one thread's number/);
+});
+
 test("an overwritten file is two messages, the same file again is none, and a reply that could mean two asks closes neither", async () => {
   const room = await postOffice();
   for (const body of ["One.", "Two."]) room.drop({ "same.md": letter("Ana", "Ben", "task", body) });
@@ -112,7 +132,7 @@ test("a file that cannot be read is reported to its sender once, and kept; no fi
   ]).toEqual([false, 6, 1, 1]);
 });
 
-test("after a crash that lost the receipts, no message, reply or inbox file is doubled; another machine's duty is respected", async () => {
+test("after a crash that lost the receipts, nothing is doubled, even a letter that its reader took away; another machine's duty is respected", async () => {
   const hosted = await hostOnGithub();
   const room = await postOffice({ hosted });
   const asks = [
@@ -140,23 +160,27 @@ test("after a crash that lost the receipts, no message, reply or inbox file is d
   }
   refuse("nothing at all");
   const other = room.elsewhere();
+  other.git("rm", "-q", `${INBOX}/info-*`);
+  other.commit();
+  other.git("push", "-q");
   expect((await other.as("")("relay", "sync")).json.done).toEqual([]);
   other.time = Date.now() + 11 * 60_000;
   expect((await other.as("")("relay", "sync")).json.done).toEqual([
     "Relay files: 3 delivered, 0 archived, 0 tasks placed.",
   ]);
-  const inbox = filesUnder(other, "agent-comm/messages/inbox", "HEAD");
+  const inbox = filesUnder(other, INBOX, "HEAD");
   expect([
     Object.keys(inbox).length,
     (await room.look(asks[0])).comments.length,
     hosted.hub.threads.size,
-  ]).toEqual([3, 1, 4]);
+  ]).toEqual([2, 1, 4]);
 });
 
 test("a pull request is merged only if it adds nothing but regular message files from its own sender", async () => {
   const room = await postOffice({ cast: { ana: { github: "ana" }, ben: { github: "ben" } } });
   const hello = (name, from = "Ana") => inOutbox({ [name]: letter(from, "Atlas", "info", "Hello.") });
   room.drop({ "kept.md": "Unreadable" });
+  room.commit({ "notes.txt": "Only on main" });
   const detour = () => {
     room.commit({ "secret.txt": "x" });
     room.git("rm", "-q", "secret.txt");
@@ -195,6 +219,13 @@ test("a pull request is merged only if it adds nothing but regular message files
     await offer(room, "ana", { "src/a.ts": "" }),
     await offer(room, "ana", hello("8.md"), { prepare: () => room.drop({ "8.md": "A slip, then mended" }) }),
   ];
+  const updated = await offer(room, "ana", hello("13.md"), {
+    prepare: () => {
+      room.commit(hello("14.md"));
+      room.git("merge", "-q", "--no-edit", "main");
+    },
+    from: "main~",
+  });
   const posing = await offer(room, "atlas", hello("12.md"), { prefix: "remit-relay" });
   await room.succeed("dana", "halt");
   await room.cycle();
@@ -210,11 +241,12 @@ test("a pull request is merged only if it adds nothing but regular message files
   for (const [at, [why]] of refused.entries())
     expect(await said(pulls[at])).toEqual({ state: "open", said: [expect.stringMatching(why)] });
   expect(await said(posing)).toEqual({ state: "open", said: [expect.stringMatching(/writes no letter/)] });
-  expect([await said(unrelated), await said(good), (await room.inbox("atlas")).length]).toEqual([
-    { state: "open", said: [] },
-    { state: "closed", said: [] },
-    1,
-  ]);
+  expect([
+    await said(unrelated),
+    await said(good),
+    await said(updated),
+    (await room.inbox("atlas")).length,
+  ]).toEqual([{ state: "open", said: [] }, { state: "closed", said: [] }, { state: "closed", said: [] }, 3]);
 });
 
 test("a file in the pool becomes a task, which a file agent can claim, and its place follows the claim", async () => {

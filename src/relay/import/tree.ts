@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, readFileSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { Unusable } from "../../machine/errors.ts";
 import { toStrictText } from "../../machine/files.ts";
@@ -20,7 +20,9 @@ export function readTree(root: string): RelayFile[] {
     const names = readdirSync(join(root, path)).filter((name) => !/^(\.|readme\.md$)/i.test(name));
     return names.sort().flatMap((name) => walk(posix.join(path, name)));
   };
-  const files = ["agent-comm", ".agent"].flatMap(walk);
+  const files = statSync(root, { throwIfNoEntry: false })?.isDirectory()
+    ? ["agent-comm", ".agent"].flatMap(walk)
+    : [];
   if (files.length > 0) return files;
   throw new Unusable(
     "no-relay",
