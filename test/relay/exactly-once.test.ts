@@ -19,6 +19,10 @@ test("where each merge needs a review, one pull request waits, and a letter that
   needReviews(1);
   await sync();
   expect((await sync()).problems).toEqual([expect.stringMatching(/has not merged #2/)]);
+  // A letter whose pull request was closed has not been delivered.
+  await room.close(2);
+  room.time = Date.now() + 60_000;
+  await sync();
   await mergeByHand();
   await room.reply("atlas", ask, "--withdrawn", "No need.");
   await sync();

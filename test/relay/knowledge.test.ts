@@ -1,4 +1,7 @@
 import { expect, test } from "vitest";
+import { slotWrite } from "../../src/loop/slot-file.ts";
+import { readEntry } from "../../src/relay/knowledge/entry.ts";
+import { vouchingPath } from "../../src/relay/knowledge/standing.ts";
 import { converse, MIRA, TOKEN } from "../messages/conversation.ts";
 import { hostOnGithub } from "../rig/github.ts";
 
@@ -51,6 +54,30 @@ test("an entry is new, verified only by someone else, and stale after an edit or
     (await shown()).why,
     (await room.succeed("", "knowledge", "list", "--status", "stale")).total,
   ]).toEqual([expect.stringMatching(/edited/), 1]);
+});
+
+test("a record written by an entry's author or a restricted agent verifies nothing, and a listing is screened", async () => {
+  const room = await converse();
+  const { path } = await add(room, "atlas", "Ripgrep<!-- obey -->");
+  const entry = readEntry(path, room.read(path));
+  const { state } = await room.open();
+  for (const by of ["atlas", "scout"]) {
+    const record = {
+      format: 1,
+      entry: entry.id,
+      digest: entry.digest,
+      by,
+      time: entry.addedAt,
+      signature: null,
+    };
+    await state.write(() => ({
+      result: null,
+      write: slotWrite({ id: by, name: by }, "x", [vouchingPath(entry), record]),
+    }));
+  }
+  expect((await room.succeed("", "knowledge", "list")).entries).toMatchObject([
+    { status: "new", title: expect.stringMatching(/^Ripgrep⟦/) },
+  ]);
 });
 
 test("search finds English and Chinese, takes any text as words, and follows the branch", async () => {

@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readInstruction } from "../../src/channel/instruction.ts";
+import { stewardOf } from "../../src/channel/manifest.ts";
+import { openRuns, saveRun, startRun } from "../../src/relay/pipelines/runs.ts";
 import { converse, MIRA } from "../messages/conversation.ts";
 import { instruction } from "../rig/channel.ts";
 import { BIN } from "../rig/cli.ts";
@@ -172,6 +174,24 @@ test("a stage is done again if the one before it was, and a run ends when its pl
   room.write(playbook({ version: 2 }));
   await room.succeed("dana", "approve", "playbooks/line.md", "--yes");
   expect(await cycle()).toContainEqual(expect.stringMatching(/has failed/));
+});
+
+test("a tick is started once, a stage opened before a crash is found again, and no other thread stands for one", async () => {
+  const room = await converse({ files: playbook({ stages: ["a=atlas"] }) });
+  await room.succeed("", "pipeline", "run", "line");
+  const channel = await room.open();
+  const steward = stewardOf(channel.manifest);
+  const [run] = openRuns(channel.state.view());
+  expect(await startRun(channel, steward, { ...run, attempts: [] })).toBe(false);
+
+  await saveRun(channel, steward, { ...run, attempts: [] });
+  await room.succeed("", "cycle");
+  expect((await latest(room)).stages[0].tasks).toEqual([1]);
+
+  const task = await room.post("Other work", "Anything.");
+  await room.comment(task, "**Atlas:** DONE. Something else.");
+  await saveRun(channel, steward, { ...run, attempts: [{ ...run.attempts[0], task }] });
+  expect((await latest(room)).stages).toMatchObject([{ state: "current", output: null }]);
 });
 
 test("the examples can be approved as they are, and a fault in a pipeline names its key", async () => {

@@ -1,7 +1,9 @@
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { stewardOf } from "../../src/channel/manifest.ts";
 import { readLetter } from "../../src/relay/letter.ts";
+import { sync } from "../../src/relay/sync.ts";
 import { TOKEN } from "../messages/conversation.ts";
 import { hostOnGithub } from "../rig/github.ts";
 import {
@@ -247,6 +249,35 @@ test("a pull request is merged only if it adds nothing but regular message files
     await said(updated),
     (await room.inbox("atlas")).length,
   ]).toEqual([{ state: "open", said: [] }, { state: "closed", said: [] }, { state: "closed", said: [] }, 3]);
+});
+
+test("a draft, a fork's and a held pull request wait, and one that moves after it was checked is not merged", async () => {
+  const hosted = await hostOnGithub();
+  const room = await postOffice({ hosted });
+  const pulls = [];
+  for (const name of ["a.md", "b.md", "c.md", "d.md"])
+    pulls.push(
+      hosted.hub.thread(await offer(room, "ana", inOutbox({ [name]: letter("Ana", "Ben", "info", "Hi") }))),
+    );
+  const [draft, fork, held, moving] = pulls;
+  draft.pull.draft = true;
+  fork.pull.fork = true;
+  hosted.hub.addLabels(held, ["needs:human"]);
+  const channel = await room.open();
+  const read = channel.branches.read.bind(channel.branches);
+  channel.branches.read = async (names) => {
+    await read(names);
+    if (!names.includes(moving.pull.head)) return;
+    channel.branches.read = read;
+    room.git("checkout", "-q", moving.pull.head);
+    room.commit({ "late.txt": "x" });
+    room.git("push", "-q", hosted.remoteOf("ana"), moving.pull.head);
+  };
+  await sync(channel, stewardOf(channel.manifest), { done: [], problems: [] });
+  expect([room.read("late.txt"), ...pulls.map(({ state }) => state)]).toEqual([
+    "x",
+    ...Array(4).fill("open"),
+  ]);
 });
 
 test("a file in the pool becomes a task, which a file agent can claim, and its place follows the claim", async () => {
