@@ -21,11 +21,11 @@ export function differenceOf(revisions: Revision[]): Difference {
   const warnings = revisions.flatMap(({ path, after }) => {
     const { hidden } = screen(after ?? "");
     return hidden.length > 0
-      ? [`Warning: ${visible(path)} holds hidden text (${hidden.join(", ")}), made visible below.`]
+      ? [`Warning: ${onOneLine(path)} holds hidden text (${hidden.join(", ")}), made visible below.`]
       : [];
   });
   return {
-    permissions: revisions.flatMap(permissionChanges).map(visible),
+    permissions: revisions.flatMap(permissionChanges).map(onOneLine),
     warnings,
     patches: revisions.map(textChange),
   };
@@ -112,15 +112,21 @@ function manifestFacts(manifest: Manifest): string[] {
 
 function textChange({ path, before, after }: Revision): string {
   const [from, to] = [visible(before ?? ""), visible(after ?? "")];
+  const name = onOneLine(path);
   const names = [
-    before === null ? "(not sealed)" : `${path} (as sealed)`,
-    after === null ? "(dropped)" : path,
+    before === null ? "(not sealed)" : `${name} (as sealed)`,
+    after === null ? "(dropped)" : name,
   ] as const;
   const patch = createTwoFilesPatch(...names, from, to, undefined, undefined, {
     headerOptions: FILE_HEADERS_ONLY,
     maxEditLength: 5000,
   });
-  return patch ?? `+++ ${path} (too changed to compare, so shown whole)\n${to}`;
+  return patch ?? `+++ ${name} (too changed to compare, so shown whole)\n${to}`;
+}
+
+/** A file's name or a command could otherwise add a line that reads as Remit's own. */
+function onOneLine(text: string): string {
+  return visible(text).replaceAll("\n", "⟦new line⟧");
 }
 
 function visible(text: string): string {

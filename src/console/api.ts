@@ -4,12 +4,14 @@ import { passkeyFrom } from "../authority/passkey.ts";
 import { ForgeFailure, Refused, RemitError, Unusable } from "../machine/errors.ts";
 import type { Host } from "../machine/host.ts";
 import { screen, screenLine } from "../text/screen.ts";
-import { type Ask, Ceremonies, type Step } from "./ceremonies.ts";
+import { type Ask, Ceremonies } from "./ceremonies.ts";
 import { enrol, invitedSeat } from "./enrolment.ts";
 import { failure } from "./failure.ts";
 import { Bytes, inputOf, Line } from "./input.ts";
+import { withNotices } from "./notices.ts";
 import { carryOut, PlainAct } from "./plain-acts.ts";
 import { signAsShown, unsigning } from "./review.ts";
+import { sendScreened } from "./sending.ts";
 import type { ServedChannel } from "./served-channel.ts";
 import { SignIns } from "./sign-in.ts";
 import { SignedAct, signingOf } from "./signed-acts.ts";
@@ -35,13 +37,14 @@ export function api(host: Host, channels: ServedChannel[]): Hono<AtSite> {
   const changing = async <T>(served: ServedChannel, work: Promise<T>): Promise<T> =>
     work.finally(() => served.forget());
   const begin = async (context: Context<AtSite>, work: (ask: Ask) => Promise<unknown>): Promise<Response> =>
-    context.json<Step>(await ceremonies.begin(context.var.site.origin, work));
+    sendScreened(context, await ceremonies.begin(context.var.site.origin, work));
 
   return new Hono<AtSite>()
     .post("/sign-in", (context) => begin(context, (ask) => signIns.signIn(context.var.site, ask)))
     .post("/sign-out", (context) => context.json({ done: signIns.signOut(tokenIn(context)) ?? null }))
     .post("/challenges/:id", async (context) =>
-      context.json<Step>(
+      sendScreened(
+        context,
         await ceremonies.resume(context.req.param("id"), inputOf(Reply, await context.req.text())),
       ),
     )
@@ -61,15 +64,15 @@ export function api(host: Host, channels: ServedChannel[]): Hono<AtSite> {
       return begin(context, (ask) => changing(seat.served, enrol(seat, token, { key, ask }, shown)));
     })
     .get("/needs", async (context) => {
-      const seats = await signIns.seatsOf(keyIn(context));
-      return context.json(await firstPage(seats, limitIn(context.req.query(), CALLS_AT_FIRST)));
+      const seating = await signIns.seatsOf(keyIn(context));
+      return sendScreened(context, await firstPage(seating, limitIn(context.req.query(), CALLS_AT_FIRST)));
     })
     .get("/channels/:id/:view", async (context) => {
       const seat = await signIns.seatIn(context.req.param("id"), keyIn(context), "glance");
       const view = Object.entries(VIEWS).find(([name]) => name === context.req.param("view"))?.[1];
       if (!view) return context.notFound();
       const look = (): Promise<unknown> => view(seat, context.req.query());
-      return context.json(await seat.served.shared(`${seat.approver.id} ${context.req.url}`, look));
+      return sendScreened(context, await seat.served.shared(`${seat.approver.id} ${context.req.url}`, look));
     })
     .post("/channels/:id/signed", async (context) => {
       const [key, body] = [keyIn(context), await context.req.text()];
@@ -83,8 +86,9 @@ export function api(host: Host, channels: ServedChannel[]): Hono<AtSite> {
     .post("/channels/:id/plain", async (context) => {
       const [key, body] = [keyIn(context), await context.req.text()];
       const { served, channel, approver } = await signIns.seatIn(context.req.param("id"), key, "open");
-      const said = carryOut(unsigning(channel, key), approver, inputOf(PlainAct, body));
-      return context.json({ done: { said: await changing(served, said) } });
+      const act = inputOf(PlainAct, body);
+      const said = withNotices(unsigning(channel, key), (it) => carryOut(it, approver, act));
+      return sendScreened(context, { done: { said: await changing(served, said) } });
     })
     .onError((error, context) => {
       if (!(error instanceof RemitError)) throw error;

@@ -7,7 +7,7 @@ import { Refused } from "../machine/errors.ts";
 // browser is given a challenge, and its next request carries the assertion and lets the operation go on.
 
 const PATIENCE_MS = 5 * 60_000;
-/** Anyone who reaches the page can begin to sign in. */
+/** For each purpose, so that strangers who begin to sign in cannot push out an approval. */
 const MOST_HELD = 256;
 
 export type Step<Result = unknown> =
@@ -20,8 +20,13 @@ export type Ask = (
   content: string,
 ) => Promise<{ key: string; signature: string }>;
 
+interface Held {
+  namespace: Namespace;
+  goOn(assertion: Assertion | null): Promise<Step>;
+}
+
 export class Ceremonies {
-  private readonly held = new Map<string, (assertion: Assertion | null) => Promise<Step>>();
+  private readonly held = new Map<string, Held>();
 
   /** Runs `work` until it ends, or asks for a signature. */
   begin(origin: string, work: (ask: Ask) => Promise<unknown>): Promise<Step> {
@@ -33,7 +38,7 @@ export class Ceremonies {
 
     const ask: Ask = async (keys, namespace, content) => {
       const assertion = await new Promise<Assertion | null>((resolve) => {
-        const id = this.hold((given) => {
+        const id = this.hold(namespace, (given) => {
           const step = nextStep();
           resolve(given);
           return step;
@@ -63,21 +68,21 @@ export class Ceremonies {
 
   /** Each challenge takes one reply. Null declines it. */
   resume(id: string, assertion: Assertion | null): Promise<Step> {
-    const goOn = this.held.get(id);
-    if (!goOn)
+    const held = this.held.get(id);
+    if (!held)
       throw new Refused(
         "no-such-challenge",
         "That request was answered already, or has run out. Start again.",
       );
     this.held.delete(id);
-    return goOn(assertion);
+    return held.goOn(assertion);
   }
 
-  private hold(goOn: (assertion: Assertion | null) => Promise<Step>): string {
-    const [oldest] = this.held.keys();
-    if (oldest && this.held.size >= MOST_HELD) this.abandon(oldest);
+  private hold(namespace: Namespace, goOn: Held["goOn"]): string {
+    const alike = [...this.held].filter(([, it]) => it.namespace === namespace);
+    if (alike[0] && alike.length >= MOST_HELD) this.abandon(alike[0][0]);
     const id = nonce();
-    this.held.set(id, goOn);
+    this.held.set(id, { namespace, goOn });
     setTimeout(() => this.abandon(id), PATIENCE_MS).unref();
     return id;
   }

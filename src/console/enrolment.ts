@@ -2,12 +2,20 @@ import type { Channel } from "../authority/channel.ts";
 import { manifestWithKeys } from "../authority/keys.ts";
 import { describeKey } from "../authority/passkey.ts";
 import { MANIFEST, requireParticipant } from "../channel/manifest.ts";
+import { isApprover } from "../channel/participant.ts";
 import { Unusable } from "../machine/errors.ts";
 import type { Host } from "../machine/host.ts";
 import { approve } from "../messages/approving.ts";
 import { propose } from "../messages/proposals.ts";
 import { invitationOf, redeem } from "./invitations.ts";
-import { describeSealing, type Reviewed, type Signer, showingSeal, signAsShown } from "./review.ts";
+import {
+  describeSealing,
+  type Reviewed,
+  type Signer,
+  showingSeal,
+  signAsShown,
+  unsigning,
+} from "./review.ts";
 import type { ServedChannel } from "./served-channel.ts";
 import type { Seat } from "./sign-in.ts";
 
@@ -50,7 +58,10 @@ export function enrol(
 
   return redeem(channel.host, token, async () => {
     const key = describeKey(signer.key);
-    const { pull, decision } = await propose(channel, seat.served.stewardOf(channel), {
+    const steward = seat.served.stewardOf(channel);
+    // An agent's key may sign its own post. An approver's would vouch for whoever had the link.
+    const posting = isApprover(steward) ? unsigning(channel, signer.key) : channel;
+    const { pull, decision } = await propose(posting, steward, {
       edits: editsFor(channel),
       title: `a passkey for ${approver.id}`,
       why: `Whoever followed a link for ${approver.name} has enrolled ${key}. Approve it only if ${approver.name} was shown that fingerprint.`,

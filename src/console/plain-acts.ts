@@ -1,15 +1,15 @@
 import * as v from "valibot";
-import { approvedTexts } from "../authority/approved.ts";
 import type { Channel } from "../authority/channel.ts";
 import { halt } from "../authority/halt.ts";
-import { isAccountOf } from "../authority/proof.ts";
 import { requireParticipant } from "../channel/manifest.ts";
+import { leadingKeyword } from "../channel/message/comment.ts";
 import { TYPE_NAMES } from "../channel/message/types.ts";
 import type { Participant } from "../channel/participant.ts";
 import { noteOn } from "../loop/show.ts";
 import { Refused } from "../machine/errors.ts";
 import { askingBack } from "../messages/asking-back.ts";
 import { requireLength } from "../messages/decisions.ts";
+import { hasAccountOf } from "../messages/own-account.ts";
 import { type Proposal, propose } from "../messages/proposals.ts";
 import { markRead, replyTo } from "../messages/reply.ts";
 import { sendMessage } from "../messages/send.ts";
@@ -17,6 +17,7 @@ import { putBack } from "../steward/audit/put-back.ts";
 import { habitsIn, ruleFor } from "../steward/habits.ts";
 import { Count, Line, Words } from "./input.ts";
 import { digestOf } from "./review.ts";
+import { textInForce } from "./views/rules.ts";
 
 /** What a sign-in is enough for. Any agent could do as much, and none of it grants anything. */
 export const PlainAct = v.variant("act", [
@@ -58,6 +59,9 @@ export async function carryOut(channel: Channel, approver: Participant, input: P
       return `Sent as #${number}.`;
     }
     case "reply":
+      // Where the manifest lets an account answer, this would decide with no passkey.
+      if (leadingKeyword(input.text).keyword === "DECIDED")
+        throw new Refused("unsigned", "A comment decides nothing here. Answer it under Needs you.");
       return `Replied. #${input.thread} is ${(await replyTo(channel, approver, input.thread, input)).state}.`;
     case "ask-back":
       requireLength("The question", input.text, 1000);
@@ -68,10 +72,10 @@ export async function carryOut(channel: Channel, approver: Participant, input: P
       return `Commented on #${input.thread}.`;
     case "read":
       await markRead(channel, approver, input.thread);
-      return `#${input.thread} is marked as read.`;
+      return `You have read #${input.thread}.`;
     case "propose": {
       const { path, text, why, from } = input;
-      const now = approvedTexts(channel).get(path);
+      const now = textInForce(channel, path);
       if ((now === undefined ? null : digestOf(now)) !== from)
         throw new Refused(
           "changed",
@@ -102,11 +106,8 @@ async function proposed(channel: Channel, approver: Participant, proposal: Propo
   return `Proposed in #${(await propose(channel, approver, proposal)).decision}. It waits under Needs you.`;
 }
 
-/** Where accounts are distinct, a post in the approver's name from any other would be quarantined. */
 async function requireOwnAccount(channel: Channel, approver: Participant): Promise<void> {
-  const forge = await channel.forge(approver);
-  if (channel.manifest.identity !== "distinct" || !forge.checksAuthors) return;
-  if (isAccountOf(approver.login, (await forge.describe()).account ?? "", true)) return;
+  if (await hasAccountOf(channel, approver)) return;
   throw new Refused(
     "wrong-account",
     `This console does not have ${approver.name}'s token, so it cannot post in their name. Write on the forge instead.`,

@@ -7,6 +7,7 @@ import { Refused } from "../machine/errors.ts";
 import type { Approved, Confirm } from "../messages/approving.ts";
 import { unsealedChanges } from "../steward/audit/audit.ts";
 import type { Ask } from "./ceremonies.ts";
+import { withNotices } from "./notices.ts";
 
 // Whatever takes a signature is asked for twice. Without `shown`, it stops where it would sign and returns what
 // the approver must read. With the digest of that, it goes ahead only if it would still show the same.
@@ -52,7 +53,9 @@ export async function signAsShown(
       return signature;
     },
   });
-  return { said: await operation(asking, async ({ digest }) => requireShown(digest, shown)) };
+  return {
+    said: await withNotices(asking, (it) => operation(it, async ({ digest }) => requireShown(digest, shown))),
+  };
 }
 
 /** A channel in which nothing can be signed, not even with a key that the server itself was given. */

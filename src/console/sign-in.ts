@@ -3,13 +3,16 @@ import { siteOf } from "../authority/passkey.ts";
 import { approversOf } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
 import { nonce, sha256 } from "../machine/digest.ts";
-import { Refused, RemitError } from "../machine/errors.ts";
+import { ForgeFailure, Refused, RemitError } from "../machine/errors.ts";
 import type { Host } from "../machine/host.ts";
 import { HOUR } from "../text/time.ts";
 import type { Ask } from "./ceremonies.ts";
 import type { ServedChannel } from "./served-channel.ts";
 
 const LASTS_MS = 12 * HOUR;
+/** It gives no name and no cause, since nothing shows that the reader is an approver there. */
+export const NEVER_READ =
+  "A channel cannot be read, and it may be one of yours. The log of remit serve says why.";
 
 /** An approver in one channel. */
 export interface Seat {
@@ -18,12 +21,21 @@ export interface Seat {
   approver: Participant;
 }
 
+/** Where one passkey stands among the channels. */
+export interface Seating {
+  /** `fault` is why its channel could not be read just now, and then the seat is stale. */
+  seats: (Seat & { fault: RemitError | null })[];
+  /** Those that have never been read, so that nothing is known of whom they list. */
+  unread: ServedChannel[];
+}
+
 /**
  * A sign-in lets its holder read, and do what takes no signature. Its token is no cookie, since a browser would
  * send that to every port of localhost, where agents run servers of their own.
  */
 export class SignIns {
   private readonly byToken = new Map<string, { key: string; until: number }>();
+  private readonly warned = new Set<ServedChannel>();
 
   constructor(
     private readonly host: Host,
@@ -32,11 +44,13 @@ export class SignIns {
 
   /** Returns the token. */
   async signIn(site: URL, ask: Ask): Promise<string> {
-    const opened = await Promise.all(this.channels.map(lastKnown));
-    const keys = opened
+    const { known, unread } = await this.survey();
+    const keys = known
       .flatMap(({ channel }) => sealedApprovers(channel))
       .flatMap(({ keys }) => keys.filter((key) => siteOf(key) === site.hostname));
-    const { key } = await ask([...new Set(keys)], "remit-sign-in", nonce() + nonce());
+    const { key } = await ask([...new Set(keys)], "remit-sign-in", nonce() + nonce()).catch((error) => {
+      throw unread.length > 0 && error.code === "wrong-key" ? neverRead() : error;
+    });
     const [token, now] = [nonce() + nonce(), this.host.now().getTime()];
     for (const [old, { until }] of this.byToken) if (until <= now) this.byToken.delete(old);
     this.byToken.set(sha256(token), { key, until: now + LASTS_MS });
@@ -53,22 +67,40 @@ export class SignIns {
     return found.key;
   }
 
-  /** In each channel that lists the key. `fault` is why one could not be read, and then its seat is stale. */
-  async seatsOf(key: string): Promise<(Seat & { fault: RemitError | null })[]> {
-    const seats = (await Promise.all(this.channels.map(lastKnown))).flatMap(({ served, channel, fault }) => {
+  async seatsOf(key: string): Promise<Seating> {
+    const { known, unread } = await this.survey();
+    const seats = known.flatMap(({ served, channel, fault }) => {
       const approver = holderOf(channel, key);
       return approver ? { served, channel, approver, fault } : [];
     });
     if (seats.length === 0) throw signedOut();
-    return seats;
+    return { seats, unread };
   }
 
   async seatIn(id: string, key: string, how: "glance" | "open"): Promise<Seat> {
     const served = this.channels.find((each) => each.id === id);
+    if (served && !served.last) throw neverRead();
     const channel = served?.last && holderOf(served.last, key) && (await served[how]());
     const approver = channel && holderOf(channel, key);
     if (served && channel && approver) return { served, channel, approver };
     throw new Refused("not-approver", "This passkey is no approver's in that channel.");
+  }
+
+  /** Each channel as it was last read. One that fails must not shut the approvers of the others out. */
+  private async survey(): Promise<{
+    known: Omit<Seating["seats"][number], "approver">[];
+    unread: ServedChannel[];
+  }> {
+    const looks = await Promise.all(this.channels.map(lastKnown));
+    for (const { served, channel, fault } of looks) {
+      if (channel || this.warned.has(served)) continue;
+      this.warned.add(served);
+      this.host.notice(`warning: channel ${served.id} cannot be read. ${fault?.message}`);
+    }
+    return {
+      known: looks.flatMap(({ channel, ...look }) => (channel ? { ...look, channel } : [])),
+      unread: looks.flatMap(({ channel, served }) => (channel ? [] : served)),
+    };
   }
 }
 
@@ -83,16 +115,19 @@ function holderOf(channel: Channel, key: string): Participant | undefined {
 
 async function lastKnown(
   served: ServedChannel,
-): Promise<{ served: ServedChannel; channel: Channel; fault: RemitError | null }> {
+): Promise<{ served: ServedChannel; channel: Channel | null; fault: RemitError | null }> {
   try {
     return { served, channel: await served.glance(), fault: null };
   } catch (error) {
-    // With nothing known of it, it might be the very channel that lists the key.
-    if (!(error instanceof RemitError) || !served.last) throw error;
+    if (!(error instanceof RemitError)) throw error;
     return { served, channel: served.last, fault: error };
   }
 }
 
 function signedOut(): Refused {
   return new Refused("signed-out", "Sign in with your passkey.");
+}
+
+function neverRead(): ForgeFailure {
+  return new ForgeFailure("unread", NEVER_READ);
 }

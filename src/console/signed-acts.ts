@@ -1,4 +1,6 @@
 import * as v from "valibot";
+import { type Choice, outcomeOf } from "../authority/answers.ts";
+import { requireApproverKey, signingApprover } from "../authority/approver.ts";
 import { type Channel, inRepository } from "../authority/channel.ts";
 import { haltIn, lift } from "../authority/halt.ts";
 import { recover } from "../authority/recover.ts";
@@ -6,9 +8,9 @@ import { textsAt } from "../authority/sources.ts";
 import type { Participant } from "../channel/participant.ts";
 import { ratify } from "../council/ratify.ts";
 import { admitTask } from "../loop/tasks.ts";
-import { Unusable } from "../machine/errors.ts";
+import { RemitError, Unusable } from "../machine/errors.ts";
 import { type Approved, approve, approvePull } from "../messages/approving.ts";
-import { checkChoice, decide, findDecision } from "../messages/decisions.ts";
+import { checkChoice, type Decision, decide, findDecision } from "../messages/decisions.ts";
 import { Count, Line, Words } from "./input.ts";
 import { describeSealing, plainReview, type Signing, showingSeal } from "./review.ts";
 
@@ -39,17 +41,22 @@ const NO_TERMS = { situations: [], allows: [], denies: [], amends: [], supersede
 export function signingOf(input: SignedAct, approver: Participant): Signing {
   const as = approver.id;
   return async (channel, show) => {
+    // This runs again once the passkey has signed, by when the key may have been revoked.
+    requireApproverKey(channel, signingApprover(channel, as));
     const confirm = showingSeal(channel, show);
     switch (input.act) {
       case "decide": {
         const decision = await findDecision(channel, `#${input.thread}`);
         checkChoice(decision, input.choice);
         await show(plainReview(decision.question));
-        const { answer } = await decide(channel, approver, decision, input.choice);
-        return `You answered #${input.thread}: ${answer}`;
+        return answering(channel, approver, decision, input.choice);
       }
-      case "approve":
-        return describeSealing(await approvePull(channel, as, input.pull, confirm));
+      case "approve": {
+        const closing = () =>
+          show(plainReview(input.pull, "This is in force already. Signing closes the proposal."));
+        const approved = await approvePull(channel, as, input.pull, confirm, closing);
+        return approved.state === "unchanged" ? `#${input.pull} is closed.` : describeSealing(approved);
+      }
       case "ratify": {
         const { thread, option, roles, paths } = input;
         const ratified = await ratify(
@@ -89,6 +96,24 @@ export function signingOf(input: SignedAct, approver: Participant): Signing {
       }
     }
   };
+}
+
+/** The slot is written first, so a failure after that must not read as though nothing was answered. */
+async function answering(
+  channel: Channel,
+  approver: Participant,
+  decision: Decision,
+  choice: Choice,
+): Promise<string> {
+  const { id, thread } = decision.question;
+  try {
+    return `You answered #${thread}: ${(await decide(channel, approver, decision, choice)).answer}`;
+  } catch (error) {
+    if (!(error instanceof RemitError) || error.code === "answered") throw error;
+    const outcome = outcomeOf(channel, id);
+    if (outcome?.kind !== "answered" || !outcome.answer.signers.includes(approver.id)) throw error;
+    return `Your answer to #${thread} stands, though its thread does not show it yet. ${error.message}`;
+  }
 }
 
 async function sealed(approving: Promise<Approved>): Promise<string> {

@@ -1,4 +1,5 @@
 import { signingApprover } from "../authority/approver.ts";
+import type { Authority } from "../authority/authority.ts";
 import type { Channel } from "../authority/channel.ts";
 import { casesAmong } from "../channel/case-law.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
@@ -65,10 +66,15 @@ async function subjectOf(
   return { decision, minutes };
 }
 
-function refuseRatified({ authority }: Channel, { question: { thread }, outcome }: Decision): void {
-  const earlier = casesAmong(authority.files).find(
+/** The ruling that a decision has been made into. */
+export function rulingFrom({ files }: Authority, thread: number): { id: string } | undefined {
+  return casesAmong(files).find(
     ({ ruling, status }) => ruling.question === `#${thread}` && status !== "draft",
   );
+}
+
+function refuseRatified({ authority }: Channel, { question: { thread }, outcome }: Decision): void {
+  const earlier = rulingFrom(authority, thread);
   if (!earlier) return;
   const remedy = outcome
     ? "To change that, ask anew, and ratify with --amends."

@@ -7,7 +7,7 @@ import { looksLikeMessage } from "../channel/message/parse.ts";
 import { isApprover, type Participant } from "../channel/participant.ts";
 import type { ThreadDraft } from "../forge/forge.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
-import { quoted, screenLine } from "../text/screen.ts";
+import { screen, screenLine } from "../text/screen.ts";
 import { admissionOf, openDesk } from "./board.ts";
 import { isTask, taskOf } from "./catalogue.ts";
 import { type Runner, requireRole } from "./runner.ts";
@@ -100,7 +100,7 @@ export async function admitTask(
       `#${number} cannot be admitted as it reads. File it as a task of your own.`,
     );
   await confirm(
-    `${screenLine(`#${number}, by ${thread.author}: ${thread.title}`).text}\n${quoted(thread.body)}`,
+    `${screenLine(`#${number}, by ${thread.author}: ${thread.title}`).text}\n${screen(thread.body).text}`,
   );
   const asked = {
     question: `Admit #${number} as a task?`,

@@ -1,15 +1,17 @@
 import { type Approval, type ApprovalRequest, prepareApproval } from "../authority/approval.ts";
 import { approvedTexts } from "../authority/approved.ts";
+import { signingApprover } from "../authority/approver.ts";
 import type { Channel } from "../authority/channel.ts";
-import type { Edits } from "../authority/revision.ts";
+import { type Edits, realEdits } from "../authority/revision.ts";
 import { type Sealing, seal, updateWorkTree } from "../authority/sealing.ts";
 import { textsAt } from "../authority/sources.ts";
 import type { Participant } from "../channel/participant.ts";
 import { Refused, RemitError, Unusable } from "../machine/errors.ts";
-import { decide, findDecision } from "./decisions.ts";
+import { decide, decisionAt } from "./decisions.ts";
 import { Messages } from "./messages.ts";
 import { sendDueNotices } from "./notices.ts";
-import { decisionOn } from "./proposals.ts";
+import { canAnnounce } from "./own-account.ts";
+import { asksOnlyAbout, decisionOn } from "./proposals.ts";
 
 export type Approved = Omit<Sealing, "state" | "root" | "seal"> & {
   state: Sealing["state"] | "unchanged";
@@ -41,7 +43,7 @@ export async function approve(
     const sealed = await channel.reopen();
     try {
       await afterwards(sealed, approver, sealing);
-      await sendDueNotices(sealed, approver);
+      if (await canAnnounce(sealed, approver)) await sendDueNotices(sealed, approver);
     } catch (error) {
       if (!(error instanceof RemitError)) throw error;
       channel.host.notice(
@@ -52,30 +54,52 @@ export async function approve(
   return { ...sealing, files: revisions.map(({ path }) => path) };
 }
 
-/** Takes the authority files of a pull request, and nothing else of it. Answers its decision, and closes it. */
+/**
+ * Takes the authority files of a pull request, and nothing else of it. Answers its decision, and closes it.
+ * If they are in force already, that is all that is left, and `confirmClosing` is asked instead.
+ */
 export async function approvePull(
   channel: Channel,
   as: string | undefined,
   number: number,
   confirm: Confirm,
+  confirmClosing: () => Promise<void> = async () => {},
 ): Promise<Approved> {
   const edits = await editsInPull(channel, number);
-  return approve(
-    channel,
-    { as, edits, cosign: "same" },
-    confirm,
-    async (sealed, approver, { sequence, pull }) => {
-      const messages = await Messages.open(sealed, approver);
-      const decision = await decisionOn(messages, number, [...edits.keys()]);
-      if (decision !== null)
-        await decide(sealed, approver, await findDecision(sealed, String(decision)), { option: 0 });
+  const close = async (
+    sealed: Channel,
+    approver: Participant,
+    { sequence, pull }: Pick<Sealing, "sequence" | "pull">,
+  ): Promise<void> => {
+    const messages = await Messages.open(sealed, approver);
+    await answerProposal(messages, approver, number, [...edits.keys()]);
+    if (await canAnnounce(sealed, approver))
       await messages.forge.comment(
         number,
         `**${approver.name}:** Its authority files are in seal ${sequence}${pull === null ? "" : `, which waits in #${pull}`}.`,
       );
-      await messages.forge.close(number, "completed");
-    },
-  );
+    await messages.forge.close(number, "completed");
+  };
+  const approved = await approve(channel, { as, edits, cosign: "same" }, confirm, close);
+  if (approved.state === "unchanged") {
+    await confirmClosing();
+    await close(channel, signingApprover(channel, as), approved);
+  }
+  return approved;
+}
+
+async function answerProposal(
+  messages: Messages,
+  approver: Participant,
+  pull: number,
+  paths: string[],
+): Promise<void> {
+  const number = await decisionOn(messages, pull, paths);
+  if (number === null) return;
+  // This reads the thread afresh, and it may have been edited since it was found.
+  const decision = await decisionAt(messages, number);
+  if (asksOnlyAbout(decision.question, paths))
+    await decide(messages.channel, approver, decision, { option: 0 });
 }
 
 async function editsInPull(channel: Channel, number: number): Promise<Edits> {
@@ -99,13 +123,15 @@ async function editsInPull(channel: Channel, number: number): Promise<Edits> {
   const edits: Edits = new Map();
   for (const path of new Set([...before.keys(), ...after.keys()])) {
     if (before.get(path) === after.get(path)) continue;
-    if (now.get(path) !== before.get(path) && now.get(path) === approved.get(path)) {
+    const text = after.get(path) ?? null;
+    const overtaken = now.get(path) !== before.get(path) && now.get(path) === approved.get(path);
+    if (overtaken && (text === null || realEdits(approved, new Map([[path, text]])).size > 0)) {
       throw new Refused(
         "stale-proposal",
         `${path} has had another approval since #${number} was made. Propose it again.`,
       );
     }
-    edits.set(path, after.get(path) ?? null);
+    edits.set(path, text);
   }
   if (edits.size === 0) throw new Unusable("not-a-proposal", `#${number} changes no authority file.`);
   return edits;

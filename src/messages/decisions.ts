@@ -17,6 +17,7 @@ import { unrepliedIn } from "./asking-back.ts";
 import { SHELVES } from "./catalogue.ts";
 import { closingDue } from "./chores.ts";
 import { Messages } from "./messages.ts";
+import { canAnnounce } from "./own-account.ts";
 import { say, settle } from "./post.ts";
 import { type Asked, THREAD_ID, threadOf } from "./question.ts";
 import { type Summary, summarise } from "./summary.ts";
@@ -83,7 +84,8 @@ export async function decide(
   if (outcome.kind !== "answered" || threadOf(outcome) !== question.thread || !agrees(outcome, choice)) {
     throw settled(question, outcome);
   }
-  await announce(channel, approver, question.thread, "DECIDED", outcome.answer.answer);
+  if (await canAnnounce(channel, approver))
+    await announce(channel, approver, question.thread, "DECIDED", outcome.answer.answer);
   return outcome.answer;
 }
 

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { APPROVE_OR_REFUSE } from "../authority/answers.ts";
+import { isDeepStrictEqual } from "node:util";
+import { APPROVE_OR_REFUSE, type Question } from "../authority/answers.ts";
 import { approvedTexts } from "../authority/approved.ts";
 import { type Channel, inRepository } from "../authority/channel.ts";
 import {
@@ -115,17 +116,19 @@ export async function openProposalsFor(channel: Channel, steward: Participant): 
   });
 }
 
-/**
- * The open decision that asks about this pull request. Approving the pull request answers it unseen,
- * so it must ask exactly that, and carry no action.
- */
+/** The open decision that asks about this pull request. */
 export async function decisionOn(messages: Messages, pull: number, paths: string[]): Promise<number | null> {
-  const found = (await openDecisions(messages)).find((read) => {
-    const { question, options, action } = read.asked?.question ?? {};
-    const plain = action === null && options?.join() === APPROVE_OR_REFUSE.join();
-    return plain && question === questionAbout(paths) && pullOf(read) === pull;
-  });
+  const found = (await openDecisions(messages)).find(
+    (read) => read.asked && asksOnlyAbout(read.asked.question, paths) && pullOf(read) === pull,
+  );
   return found?.thread.number ?? null;
+}
+
+/** Approving a pull request answers its decision unseen, so that must ask exactly this, and carry no action. */
+export function asksOnlyAbout({ question, options, action }: Question, paths: string[]): boolean {
+  return (
+    action === null && question === questionAbout(paths) && isDeepStrictEqual(options, APPROVE_OR_REFUSE)
+  );
 }
 
 /** The pull request of a proposal's decision, which only a seal can approve. Null for any other decision. */

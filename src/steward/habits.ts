@@ -3,6 +3,7 @@ import type { Answer } from "../authority/answers.ts";
 import type { Channel } from "../authority/channel.ts";
 import { may } from "../authority/may.ts";
 import type { Edits } from "../authority/revision.ts";
+import { parseAct } from "../channel/grant.ts";
 import { STRAY_MARK } from "../channel/instruction.ts";
 import { findParticipant } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
@@ -45,11 +46,12 @@ export function habitsIn(channel: Channel): Habit[] {
   });
 }
 
-/** A playbook that gives the answer in advance: for this asker, and for this literal action alone. */
+/** A playbook that gives the answer in advance, to this asker. It says so if it covers more than was asked. */
 export function ruleFor({ id, asker, action, answer, ...habit }: Habit, owner: Participant): Edits {
   const entry = action === null ? "" : JSON.stringify(action);
   const text = renderMarkdown(template, {
-    ...{ ...habit, asker, answer, id: `PB-STANDING-${id.toUpperCase()}`, owner: owner.id },
+    ...{ ...habit, asker, action, answer, id: `PB-STANDING-${id.toUpperCase()}`, owner: owner.id },
+    everyTarget: action !== null && parseAct(action).target === null,
     [answer === APPROVE_OR_REFUSE[0] ? "allows" : "denies"]: entry,
   });
   return new Map([[pathOf(id), text]]);

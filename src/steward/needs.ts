@@ -3,6 +3,7 @@ import { readChain } from "../authority/approval.ts";
 import type { Channel } from "../authority/channel.ts";
 import type { Participant } from "../channel/participant.ts";
 import { reportsOn } from "../council/motion.ts";
+import { rulingFrom } from "../council/ratify.ts";
 import { allMinutes } from "../council/record.ts";
 import { unrepliedIn } from "../messages/asking-back.ts";
 import { inboxesOf } from "../messages/catalogue.ts";
@@ -73,7 +74,8 @@ export async function callsOn(
       blocks: weightOf(entry),
       message: presentMessage(messages, read),
       question,
-      pull: proposalIn(read),
+      // A proposal's card does not show an action.
+      pull: question?.action ? null : proposalIn(read),
       committee,
     });
   }
@@ -97,6 +99,8 @@ export function upkeepOf(channel: Channel): Upkeep {
 
 function committeeBehind({ state, authority }: Channel, question: Question): Call["committee"] {
   if (!question.id.startsWith("committee-") || authority.stopped.length > 0) return null;
+  // Its ruling was sealed and its answer was not signed, so an answer is all that is left.
+  if (rulingFrom(authority, question.thread)) return null;
   const minutes = allMinutes(state.view()).find((each) => reportsOn(question, each));
   return minutes?.closed ? { id: minutes.id, offers: minutes.closed.options.length } : null;
 }

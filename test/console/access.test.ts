@@ -1,10 +1,13 @@
 import { spawnSync } from "node:child_process";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { passkeyFrom } from "../../src/authority/passkey.ts";
+import { Ceremonies } from "../../src/console/ceremonies.ts";
 import { converse } from "../messages/conversation.ts";
 import { serve } from "../pager/night.ts";
 import { instruction } from "../rig/channel.ts";
+import { hostOnGithub } from "../rig/github.ts";
 import { desk } from "./desk.ts";
 import { makePasskey, PRESENT } from "./passkey.ts";
 import { visitor } from "./visitor.ts";
@@ -55,9 +58,10 @@ test("a sign-in ends after 12 hours, on signing out, and when its key is revoked
     await dana.signIn();
     expect((await dana.view("rules")).status).toBe(200);
     await end();
-    expect([(await dana.needs()).status, codeOf(await dana.view("rules"))]).toEqual([
+    const refused = [await dana.act({ act: "halt", reason: "" }), await dana.view("rules")];
+    expect([...refused.map(codeOf), (await dana.needs()).status]).toEqual([
+      ...Array(2).fill(expect.stringMatching(/signed-out|not-approver/)),
       401,
-      expect.any(String),
     ]);
   }
 });
@@ -129,11 +133,18 @@ test("what changed after it was shown is not signed, even while the prompt is op
   expect(room.heads()).toBe(before);
 });
 
-test("a link makes a channel's first key, once, and the export of its seal verifies without Remit", async () => {
+test("a link makes a channel's first key, once, outlives a failure, and gives a seal that verifies without Remit", async () => {
   const room = await converse({ sealed: false, cast: { dana: { signs: false } } });
   const { url } = await serve(room, {});
   const { link } = await room.succeed("", "enrol");
   const [dana, thief] = [visitor(url), visitor(url)];
+  const enrolling = { token: link.split("/").at(-1), publicKey: dana.passkey.spki.toString("base64url") };
+  const shown = (await dana.through("enrol", enrolling)).review.digest;
+  const prompt = await dana.call("enrol", { ...enrolling, shown });
+  expect([await thief.enrol(link), await dana.reply(prompt, thief.assertion(prompt))].map(codeOf)).toEqual([
+    "bad-link",
+    "wrong-key",
+  ]);
   const { review, said } = await dana.enrol(link);
   expect([review.permissions, said]).toEqual([
     expect.arrayContaining([expect.stringMatching(/dana signs with SHA256:.*a passkey for localhost/)]),
@@ -204,4 +215,68 @@ test("the server signs nothing with a key that it was given", async () => {
     sections: [{ heading: "Report", text: "Hi." }],
   });
   expect((await room.succeed("atlas", "inbox")).messages).toMatchObject([{ from: "dana", proof: "claimed" }]);
+});
+
+test("a link's proposal is not signed with the key of an approver who is the steward", async () => {
+  const room = await desk({ cast: { dana: { roles: ["approver", "steward"] }, atlas: { roles: [] } } });
+  await visitor(room.url).enrol((await room.succeed("scout", "enrol")).link);
+  expect((await room.dana.needs()).calls).toMatchObject([{ message: { from: "dana", proof: "claimed" } }]);
+});
+
+test("a sign-in cannot decide by a comment, even where an approver's account may", async () => {
+  const hosted = await hostOnGithub();
+  const room = await desk({ hosted, manifest: { identity: "distinct", answers: "account" } });
+  const thread = await room.ask("day", "Which day?", "Friday", "Monday");
+  const replied = await room.dana.act({ act: "reply", thread, text: "DECIDED. Friday" });
+  expect([codeOf(replied), (await room.look(thread)).state]).toEqual(["unsigned", "open"]);
+});
+
+test("a key that is revoked while its prompt is open answers nothing", async () => {
+  const room = await desk();
+  const { dana } = room;
+  const thread = await room.ask("ship", "Ship?", "--action", "deploy:canary");
+  const shown = (await dana.needs()).calls[0].digest;
+  const prompt = await dana.call("channels/1/signed", {
+    act: "decide",
+    thread,
+    choice: { option: 0 },
+    shown,
+  });
+  await room.succeed("dana", "key", "revoke", room.key, "--yes");
+  const before = room.heads();
+  expect([codeOf(await dana.reply(prompt)), room.heads()]).toEqual(["wrong-key", before]);
+});
+
+test("strangers who begin to sign in push out each other, and no approval", async () => {
+  const ceremonies = new Ceremonies();
+  const begin = (namespace) => ceremonies.begin("http://localhost", (ask) => ask([], namespace, "text"));
+  const held = [await begin("remit-seal"), await begin("remit-sign-in")];
+  for (let count = 0; count < 256; count++) await begin("remit-sign-in");
+  const ends = held.map(async ({ sign }) => ceremonies.resume(sign.id, null));
+  expect(await Promise.all(ends.map((end) => end.catch(({ code }) => code)))).toEqual([
+    "declined",
+    "no-such-challenge",
+  ]);
+});
+
+test("a channel that was never read shuts nobody out of the others, and its cause goes to the log alone", async () => {
+  const passkey = makePasskey();
+  const [own, broken] = [await converse(), await converse()];
+  await own.succeed("dana", "key", "add", passkeyFrom(passkey.spki, "localhost"), "--yes");
+  const server = await serve(own, {}, broken.dir, own.dir);
+  rmSync(join(broken.dir, ".git/objects"), { recursive: true });
+  const dana = visitor(server.url, passkey);
+  await dana.signIn();
+  const unread = expect.stringMatching(/^A channel cannot be read, and it may be one of yours/);
+  expect([await dana.needs(), await dana.view("rules"), await visitor(server.url).signIn()]).toMatchObject([
+    {
+      channels: [
+        { id: "2", fault: null },
+        { id: "1", fault: unread },
+      ],
+    },
+    { error: { message: unread } },
+    { error: { message: unread } },
+  ]);
+  expect((await server.stop()).stderr.match(/channel 1 cannot be read/g)).toHaveLength(1);
 });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { ruleFor } from "../../src/steward/habits.ts";
 import { instruction } from "../rig/channel.ts";
 import { hostOnGithub } from "../rig/github.ts";
 import { desk } from "./desk.ts";
@@ -49,6 +50,16 @@ test("the third same answer in a row offers a rule, which allows that action to 
     await dana.view("permission", { who: "scout", action: "deploy:canary" }),
     await dana.needs(),
   ]).toMatchObject([{ allowed: true }, { total: 0, channels: [{ habits: [] }] }]);
+});
+
+test("the rule for an action with no target says that it covers every target", () => {
+  const habit = { id: "1", asker: "scout", question: "Deploy?", answer: "Approve", times: 3 };
+  const textFor = (action) => [...ruleFor({ ...habit, action }, { id: "dana" }).values()].join();
+  expect(["deploy", "deploy:canary", null].map((it) => textFor(it).includes("covers every target"))).toEqual([
+    true,
+    false,
+    false,
+  ]);
 });
 
 test("each audit finding can be put back, approved after all, or signed off", async () => {
@@ -156,6 +167,28 @@ test("on a hosted forge another clone verifies a passkey's answer, and nobody po
   const room = await desk({ hosted, manifest: { identity: "distinct" }, serving: hosted.envOf("atlas") });
   const thread = await room.ask("ship", "Ship?", "--action", "deploy:canary");
   expect((await room.dana.act({ act: "reply", thread, text: "Hm." })).error.code).toBe("wrong-account");
-  await room.answerInConsole(thread, { option: 0 });
+  const { said } = await room.answerInConsole(thread, { option: 0 });
   expect((await room.elsewhere().as("scout")("may", "deploy:canary", "--use", thread)).code).toBe(0);
+
+  room.write({ "playbooks/mail.md": instruction("PB-MAIL", { status: "draft" }) });
+  const { pull } = await room.succeed("atlas", "propose", "playbooks/mail.md");
+  await room.dana.sign({ act: "approve", pull });
+  const posts = [...hosted.hub.threads.values()].flatMap((it) => [it, ...it.comments]);
+  expect([said, posts.filter(({ body }) => /^\*\*Dana|### From\s+dana/.test(body))]).toEqual([
+    expect.stringMatching(/next sweep/),
+    [],
+  ]);
+  expect((await room.sweep()).join()).toMatch(/told Scout of playbooks.mail.md.*closed for Dana/);
+});
+
+test("an answer that stands is not reported as a failure when its comment fails", async () => {
+  const hosted = await hostOnGithub();
+  const room = await desk({ hosted });
+  const thread = await room.ask("day", "Which day?", "Friday", "Monday");
+  const refusal = { status: 422, text: '{"message":"No."}' };
+  hosted.double.fault = ({ write }) => write && refusal;
+  expect(await room.answerInConsole(thread, { option: 0 })).toEqual({
+    said: expect.stringMatching(/stands, though/),
+  });
+  expect((await room.succeed("", "answer", "day")).answer).toBe("Friday");
 });

@@ -3,7 +3,7 @@ import { Messages } from "../../messages/messages.ts";
 import { type Call, callsOn, type Upkeep } from "../../steward/needs.ts";
 import { screenLine } from "../../text/screen.ts";
 import { digestOf } from "../review.ts";
-import type { Seat } from "../sign-in.ts";
+import { NEVER_READ, type Seating } from "../sign-in.ts";
 
 export interface ChannelNeeds extends Partial<Upkeep> {
   id: string;
@@ -24,10 +24,7 @@ export interface FirstPage {
 }
 
 /** What waits for one approver, across the channels. */
-export async function firstPage(
-  seats: (Seat & { fault: RemitError | null })[],
-  limit: number,
-): Promise<FirstPage> {
+export async function firstPage({ seats, unread }: Seating, limit: number): Promise<FirstPage> {
   const page: FirstPage = { channels: [], calls: [], total: 0 };
   for (const { served, channel, approver, fault } of seats) {
     const named = { id: served.id, name: screenLine(channel.manifest.name).text, you: approver.id };
@@ -49,6 +46,7 @@ export async function firstPage(
       page.channels.push({ ...named, fault: screenLine(error.message).text });
     }
   }
+  for (const { id } of unread) page.channels.push({ id, name: `Channel ${id}`, you: "", fault: NEVER_READ });
   page.calls.sort((a, b) => b.blocks - a.blocks || Number(b.message.high) - Number(a.message.high));
   return { ...page, calls: page.calls.slice(0, limit) };
 }

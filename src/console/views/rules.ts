@@ -2,6 +2,8 @@ import { readChain } from "../../authority/approval.ts";
 import { approvedTexts } from "../../authority/approved.ts";
 import type { RuleFile } from "../../authority/authority.ts";
 import { describeStanding } from "../../authority/authority.ts";
+import type { Channel } from "../../authority/channel.ts";
+import { manifestTextInForce } from "../../authority/keys.ts";
 import { may } from "../../authority/may.ts";
 import { MANIFEST, requireParticipant } from "../../channel/manifest.ts";
 import { Unusable } from "../../machine/errors.ts";
@@ -44,7 +46,7 @@ export async function rules({ channel: { authority, manifest } }: Seat): Promise
 }
 
 export async function rule({ channel }: Seat, { path = "" }: Query): Promise<OneRule> {
-  const source = approvedTexts(channel).get(path);
+  const source = textInForce(channel, path);
   if (source === undefined) throw new Unusable("not-approved", "No such file has been approved.");
   const file = channel.authority.files.find((each) => each.path === path);
   const history = readChain(channel)
@@ -58,6 +60,11 @@ export async function rule({ channel }: Seat, { path = "" }: Query): Promise<One
     history: history.reverse(),
     adoption: file && path !== MANIFEST ? await adoptionOf(await Messages.open(channel), file) : [],
   };
+}
+
+/** What an edit starts from. The manifest's has any tier that was lowered, or approving would raise it unseen. */
+export function textInForce(channel: Channel, path: string): string | undefined {
+  return path === MANIFEST ? manifestTextInForce(channel) : approvedTexts(channel).get(path);
 }
 
 export async function permission(

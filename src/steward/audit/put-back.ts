@@ -2,8 +2,10 @@ import { readChain } from "../../authority/approval.ts";
 import { approvedTexts } from "../../authority/approved.ts";
 import { type Channel, inRepository } from "../../authority/channel.ts";
 import { filesOf } from "../../authority/kept.ts";
+import { manifestTextInForce } from "../../authority/keys.ts";
 import { requireRunning } from "../../authority/open.ts";
 import { byPullRequest, sealChanges } from "../../authority/sealing.ts";
+import { MANIFEST } from "../../channel/manifest.ts";
 import type { Participant } from "../../channel/participant.ts";
 import type { Changes } from "../../git/commit.ts";
 import { commitToBranch } from "../../git/land.ts";
@@ -22,6 +24,8 @@ export async function putBack(channel: Channel, author: Participant): Promise<nu
   const { links, objects } = readChain(channel);
   const sealed = sealChanges(filesOf(links, objects));
   for (const [path, text] of approvedTexts(channel)) sealed.set(inRepository(channel, path), text);
+  // A tier that the branch has lowered governs unsealed, and only a signature may raise it.
+  sealed.set(inRepository(channel, MANIFEST), manifestTextInForce(channel));
   const changes: Changes = new Map(
     audit(channel)
       .filter(canPutBack)
