@@ -1,11 +1,11 @@
 import { spawnSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { passkeyFrom } from "../../src/authority/passkey.ts";
 import { Ceremonies } from "../../src/console/ceremonies.ts";
 import { converse } from "../messages/conversation.ts";
-import { serve } from "../pager/night.ts";
+import { eventually, serve } from "../pager/night.ts";
 import { instruction } from "../rig/channel.ts";
 import { hostOnGithub } from "../rig/github.ts";
 import { desk } from "./desk.ts";
@@ -279,4 +279,17 @@ test("a channel that was never read shuts nobody out of the others, and its caus
     { error: { message: unread } },
   ]);
   expect((await server.stop()).stderr.match(/channel 1 cannot be read/g)).toHaveLength(1);
+});
+
+test("a channel whose origin is gone says so, and is not shown as it last was", async () => {
+  const hosted = await hostOnGithub();
+  const { dana } = await desk({ hosted });
+  const look = async () => (await dana.needs()).channels[0].fault;
+  expect(await look()).toBeNull();
+  const { directory } = hosted.hub.origin;
+  renameSync(directory, `${directory}.away`);
+  expect([await eventually(look, 5000), (await dana.view("rules")).status]).toEqual([
+    expect.any(String),
+    503,
+  ]);
 });

@@ -114,7 +114,7 @@ test("no invisible character reaches the page, from a file's name, an account or
   const { dana } = room;
   const { pull } = await proposeMail(room);
   room.work((await room.thread(pull)).pull.head, {
-    [`playbooks/a${REVERSE}\n+ b.md`]: instruction("PB-ODD", { status: "draft", denies: ["x"] }),
+    [`playbooks/\n+ b${REVERSE}.md`]: instruction("PB-ODD", { status: "draft", denies: ["x"] }),
   });
   const { review } = await dana.through(SIGNED, { act: "approve", pull });
   expect([...review.permissions, ...review.patches].join("\n")).not.toMatch(/^\+ b/m);
