@@ -7,7 +7,7 @@ import { rulingFrom } from "../council/ratify.ts";
 import { allMinutes } from "../council/record.ts";
 import { unrepliedIn } from "../messages/asking-back.ts";
 import { inboxesOf } from "../messages/catalogue.ts";
-import type { Messages } from "../messages/messages.ts";
+import type { Messages, MessageThread } from "../messages/messages.ts";
 import { proposalIn } from "../messages/proposals.ts";
 import { presentMessage, type ShownMessage } from "../messages/show.ts";
 import { audit } from "./audit/audit.ts";
@@ -68,18 +68,21 @@ export async function callsOn(
       total--;
       continue;
     }
-    const question = read.asked?.question ?? null;
-    const committee = question && committeeBehind(messages.channel, question);
-    calls.push({
-      blocks: weightOf(entry),
-      message: presentMessage(messages, read),
-      question,
-      // A proposal's card does not show an action.
-      pull: question?.action ? null : proposalIn(read),
-      committee,
-    });
+    calls.push(callOf(messages, read, weightOf(entry)));
   }
   return { calls, total };
+}
+
+export function callOf(messages: Messages, read: MessageThread, blocks = 0): Call {
+  const question = read.asked?.question ?? null;
+  return {
+    blocks,
+    message: presentMessage(messages, read),
+    question,
+    // A proposal's card does not show an action.
+    pull: question?.action ? null : proposalIn(read),
+    committee: question && committeeBehind(messages.channel, question),
+  };
 }
 
 export function upkeepOf(channel: Channel): Upkeep {

@@ -293,3 +293,14 @@ test("a channel whose origin is gone says so, and is not shown as it last was", 
     503,
   ]);
 });
+
+test("behind a proxy, a passkey belongs to the public name, and opens nothing under another", async () => {
+  const site = "https://remit.example.test";
+  const room = await converse({ sealed: false, cast: { dana: { signs: false } } });
+  const { url } = await serve(room, {}, "--url", site);
+  const phone = visitor(url, makePasskey("remit.example.test"), site);
+  await phone.enrol((await room.succeed("", "enrol", "--url", site)).link);
+  await phone.signIn();
+  expect(await phone.needs()).toMatchObject({ status: 200, channels: [{ you: "dana" }] });
+  expect((await visitor(url, phone.passkey).signIn()).error).toBeDefined();
+});

@@ -192,3 +192,21 @@ test("an answer that stands is not reported as a failure when its comment fails"
   });
   expect((await room.succeed("", "answer", "day")).answer).toBe("Friday");
 });
+
+test("its thread offers a decision that was asked back, and then a second approver's signature", async () => {
+  const room = await desk({
+    manifest: { approval: "all" },
+    cast: { lee: { kind: "human", roles: ["approver"], signs: true } },
+  });
+  const thread = await room.ask("ship", "Ship?", "--action", "deploy:production");
+  const offered = async () => (await room.dana.view("thread", { number: thread })).call;
+  const use = async () => (await room.as("scout")("may", "deploy:production", "--use", thread)).code;
+  await room.dana.act({ act: "ask-back", thread, text: "Why now?" });
+  expect([(await room.dana.needs()).total, (await offered()).question.id]).toEqual([0, "ship"]);
+
+  await room.succeed("lee", "decide", thread, "--option", 1, "--yes");
+  expect(await use()).toBe(1);
+  const shown = (await offered()).digest;
+  await room.dana.through("channels/1/signed", { act: "decide", thread, choice: { option: 0 }, shown });
+  expect([await offered(), await use()]).toEqual([null, 0]);
+});

@@ -3,8 +3,8 @@ import { json } from "node:stream/consumers";
 import { makePasskey } from "./passkey.ts";
 
 /** Calls the console as its page does. `fetch` would not let a test choose Host and Origin. */
-export function visitor(address, passkey = makePasskey()) {
-  const { port, origin, host } = new URL(address.replace("127.0.0.1", "localhost"));
+export function visitor(address, passkey = makePasskey(), site = address.replace("127.0.0.1", "localhost")) {
+  const [{ port }, { origin, host }] = [new URL(address), new URL(site)];
   const self = {
     passkey,
     token: "",

@@ -193,3 +193,32 @@ test("script and Markdown in any field stay text, and what they would hide is sh
   }
   expect(trouble).toEqual([]);
 }, 300_000);
+
+test("a card that has just moved takes no click, and a decision can be answered in its thread", async () => {
+  const room = await unsealed();
+  const { page, trouble, press, sees } = await visit(room, 1280, "light");
+  await room.succeed("scout", "ask", "tea", "Tea?", "Yes", "No");
+  await sees("Tea?");
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 60_000);
+  const { number } = await room.succeed("scout", "ask", "wipe", "Wipe the disk?", "Yes", "No", "--high");
+  await eventually(async () => {
+    await page.evaluate("document.dispatchEvent(new Event('visibilitychange'))");
+    await page.clock.runFor(40);
+    return (await page.getByText("Wipe the disk?").count()) || null;
+  });
+  const takesClicks = () =>
+    page
+      .getByRole("button", { name: "Yes" })
+      .first()
+      .evaluate((it) => getComputedStyle(it).pointerEvents);
+  expect(await takesClicks()).toBe("none");
+  await page.clock.resume();
+  await expect.poll(takesClicks, { timeout: 20_000 }).toBe("auto");
+
+  await page.getByRole("link", { name: `#${number}` }).click();
+  await sees("Your reply");
+  await press("No");
+  await sees("dana answered (signed): No");
+  expect(trouble).toEqual([]);
+}, 300_000);

@@ -3,6 +3,7 @@ import type { Views } from "../views/views.ts";
 import { get, news } from "./client.ts";
 
 const POLL_MS = 2000;
+const SETTLE_MS = 1000;
 
 export interface Live<T> {
   /** The last that was read. It stays while a later read fails. */
@@ -79,4 +80,16 @@ export function useDoing(): Doing {
     return fault === null;
   }
   return { ...state, run };
+}
+
+/** Whether something that was on show has just moved or gone. More at the end moves nothing. */
+export function useSettling(keys: string[]): boolean {
+  const order = keys.map((key) => `${key}\n`).join("");
+  const [settled, settle] = useState(order);
+  const settling = !order.startsWith(settled);
+  useEffect(() => {
+    const timer = setTimeout(() => settle(order), settling ? SETTLE_MS : 0);
+    return () => clearTimeout(timer);
+  }, [order]);
+  return settling;
 }

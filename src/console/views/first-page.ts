@@ -17,6 +17,10 @@ export interface ChannelNeeds extends Partial<Upkeep> {
 /** `digest` is what an answer to it must say was shown. */
 export type ShownCall = Call & { channel: string; digest: string };
 
+export function shownCall(channel: string, call: Call): ShownCall {
+  return { ...call, channel, digest: digestOf(call.question) };
+}
+
 export interface FirstPage {
   channels: ChannelNeeds[];
   calls: ShownCall[];
@@ -37,9 +41,7 @@ export async function firstPage({ seats, unread }: Seating, limit: number): Prom
           : callsOn(await Messages.open(channel), approver, limit),
       );
       page.channels.push({ ...named, ...served.upkeep(channel), fault: null });
-      page.calls.push(
-        ...calls.map((call) => ({ ...call, channel: served.id, digest: digestOf(call.question) })),
-      );
+      page.calls.push(...calls.map((call) => shownCall(served.id, call)));
       page.total += total;
     } catch (error) {
       if (!(error instanceof RemitError)) throw error;

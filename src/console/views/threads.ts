@@ -1,13 +1,17 @@
+import { isApproval } from "../../authority/answer-file.ts";
+import type { Participant } from "../../channel/participant.ts";
 import { openDesk } from "../../loop/board.ts";
 import { SHELVES } from "../../loop/catalogue.ts";
 import type { ShownWork } from "../../loop/show.ts";
 import { showWork } from "../../loop/show.ts";
-import { Messages } from "../../messages/messages.ts";
+import { Messages, type MessageThread } from "../../messages/messages.ts";
 import type { ShownMessage } from "../../messages/show.ts";
 import { presentMessage } from "../../messages/show.ts";
 import type { Summary } from "../../messages/summary.ts";
 import { summarise } from "../../messages/summary.ts";
+import { callOf } from "../../steward/needs.ts";
 import type { Seat } from "../sign-in.ts";
+import { type ShownCall, shownCall } from "./first-page.ts";
 import { limitIn, line, numberIn, type Query } from "./query.ts";
 
 export interface ThreadList {
@@ -18,7 +22,13 @@ export interface ThreadList {
   people: { id: string; name: string }[];
 }
 
-export type OneThread = { message: ShownMessage } | { work: ShownWork };
+export interface OneMessage {
+  message: ShownMessage;
+  /** A decision that the approver can sign: an open one, or one whose action another approver has approved. */
+  call: ShownCall | null;
+}
+
+export type OneThread = OneMessage | { work: ShownWork };
 
 export async function threads({ channel, approver }: Seat, query: Query): Promise<ThreadList> {
   const messages = await Messages.open(channel);
@@ -37,10 +47,18 @@ export async function threads({ channel, approver }: Seat, query: Query): Promis
   return { threads: listed, total, people: people.map(({ id, name }) => ({ id, name: line(name) })) };
 }
 
-export async function thread({ channel }: Seat, query: Query): Promise<OneThread> {
+export async function thread({ served, channel, approver }: Seat, query: Query): Promise<OneThread> {
   const messages = await Messages.open(channel);
   const read = await messages.get(numberIn(query));
-  return read
-    ? { message: presentMessage(messages, read) }
-    : { work: await showWork(channel, numberIn(query)) };
+  if (!read) return { work: await showWork(channel, numberIn(query)) };
+  const call = canSign(read, approver) ? shownCall(served.id, callOf(messages, read)) : null;
+  return { message: presentMessage(messages, read), call };
+}
+
+/** To override a deny, an approval needs as many signatures as a seal. */
+function canSign({ asked, quarantine, standing }: MessageThread, approver: Participant): boolean {
+  if (!asked || quarantine !== null) return false;
+  if (asked.outcome?.kind !== "answered") return !standing.ended;
+  const { answer } = asked.outcome;
+  return answer.action !== null && isApproval(answer) && !answer.signers.includes(approver.id);
 }

@@ -15,13 +15,7 @@ type Decision = ShownCall & { question: Question; doing: Doing; answer(choice: C
 
 /** One thread that waits for the approver, with all that finishes it. */
 export function CallCard({ where, ...call }: ShownCall & { where: string | undefined }): JSX.Element {
-  const { channel, message, question, blocks, pull, committee, digest } = call;
-  const doing = useDoing();
-  async function answer(choice: Choice): Promise<void> {
-    const body = { act: "decide", thread: message.number, choice, shown: digest };
-    announce((await post<{ said: string }>(`channels/${channel}/signed`, body)).said);
-  }
-  const decision = question && { ...call, question, doing, answer };
+  const { channel, message, question, blocks, pull, committee } = call;
   const kind = pull !== null ? "proposal" : committee ? "committee" : (message.type ?? "message");
   // The question is what is signed. A title is only shown where there is none.
   const [heading, ...rest] = (question?.question ?? phraseOf(message.title)).split("\n");
@@ -45,26 +39,37 @@ export function CallCard({ where, ...call }: ShownCall & { where: string | undef
       )}
       <Sections message={message} without={question ? OWN_SECTIONS : []} />
       <Comments comments={message.comments.slice(-3)} />
-      {!decision ? (
-        <Reply channel={channel} message={message} waits />
+      {question ? (
+        <Answering {...call} question={question} />
       ) : (
-        <>
-          {pull !== null ? (
-            <Proposal {...decision} />
-          ) : committee ? (
-            <Ratify {...decision} />
-          ) : (
-            <Options {...decision} />
-          )}
-          <OwnWords {...decision} />
-          <Fault fault={doing.fault} />
-        </>
+        <Reply channel={channel} message={message} waits />
       )}
     </article>
   );
 }
 
-function Options({ question: { options, action, asker, validFor }, doing, answer }: Decision): JSX.Element {
+export function Answering(call: ShownCall & { question: Question }): JSX.Element {
+  const { channel, message, pull, committee, digest } = call;
+  const doing = useDoing();
+  async function answer(choice: Choice): Promise<void> {
+    const body = { act: "decide", thread: message.number, choice, shown: digest };
+    announce((await post<{ said: string }>(`channels/${channel}/signed`, body)).said);
+  }
+  const decision = { ...call, doing, answer };
+  const Choices = pull !== null ? Proposal : committee ? Ratify : Options;
+  return (
+    <>
+      <Choices {...decision} />
+      {!message.answer && <OwnWords {...decision} />}
+      <Fault fault={doing.fault} />
+    </>
+  );
+}
+
+function Options({ question, message, doing, answer }: Decision): JSX.Element {
+  const { action, asker, validFor } = question;
+  // Only an approval comes here once it is answered, and that is the first option.
+  const options = message.answer ? ["Add my signature"] : question.options;
   return (
     <>
       {action !== null && (

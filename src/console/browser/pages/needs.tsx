@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
-import type { FirstPage } from "../../views/first-page.ts";
+import type { FirstPage, ShownCall } from "../../views/first-page.ts";
+import { useSettling } from "../hooks.ts";
 import { Empty, More } from "../parts.tsx";
 import { CallCard } from "./call.tsx";
 import { Habits, Upkeep, waitsForSignature } from "./upkeep.tsx";
@@ -17,8 +18,10 @@ export function Needs({ more, ...page }: FirstPage & { more(limit: number): void
   const { calls, channels, total } = page;
   const stops = ({ fault, findings }: FirstPage["channels"][number]): boolean =>
     fault !== null || Boolean(findings?.some(({ kind }) => kind === "stopped"));
+  // A passkey's prompt does not say what it signs, so a press that was meant for another card must not land.
+  const settling = useSettling(calls.map(keyOf));
   return (
-    <>
+    <div class={settling ? "stack settling" : "stack"}>
       {countOf(page) === 0 ? (
         <Empty title="Nothing needs you">
           Decisions, proposals and audit findings appear here as they come.
@@ -31,7 +34,7 @@ export function Needs({ more, ...page }: FirstPage & { more(limit: number): void
       ))}
       {calls.map((call) => (
         <CallCard
-          key={`${call.channel} ${call.message.number} ${call.digest}`}
+          key={keyOf(call)}
           {...call}
           where={channels.length > 1 ? channels.find(({ id }) => id === call.channel)?.name : undefined}
         />
@@ -45,6 +48,10 @@ export function Needs({ more, ...page }: FirstPage & { more(limit: number): void
       {channels.map((it) => (
         <Habits key={it.id} {...it} />
       ))}
-    </>
+    </div>
   );
+}
+
+function keyOf({ channel, message, digest }: ShownCall): string {
+  return `${channel} ${message.number} ${digest}`;
 }

@@ -8,7 +8,7 @@ import {
   TYPE_NAMES,
 } from "../../../channel/message/types.ts";
 import type { ShownWork } from "../../../loop/show.ts";
-import type { ShownMessage } from "../../../messages/show.ts";
+import type { OneMessage } from "../../views/threads.ts";
 import type { Views } from "../../views/views.ts";
 import { act } from "../client.ts";
 import { useDoing, useView } from "../hooks.ts";
@@ -26,6 +26,7 @@ import {
   ThreadLink,
   When,
 } from "../parts.tsx";
+import { Answering } from "./call.tsx";
 import { Comments, Reply, Sections } from "./message.tsx";
 import type { Place } from "./place.ts";
 
@@ -167,7 +168,7 @@ function Thread(place: Place): JSX.Element {
   );
 }
 
-function Message({ channel, you, message }: Place & { message: ShownMessage }): JSX.Element {
+function Message({ channel, you, message, call }: Place & OneMessage): JSX.Element {
   const { number, title, type, from, to, state, sent, re, answer, comments, waitingOn } = message;
   return (
     <Card title={`#${number} ${phraseOf(title)}`}>
@@ -184,7 +185,7 @@ function Message({ channel, you, message }: Place & { message: ShownMessage }): 
           {answer.by} answered ({answer.proof}): {answer.answer}
         </p>
       )}
-      {type === "decision" && waitingOn.length > 0 && <a href="#/">Answer it under Needs you</a>}
+      {call?.question && <Answering key={call.digest} {...call} question={call.question} />}
       <Comments comments={comments} />
       <Reply channel={channel} message={message} waits={waitingOn.includes(you)} />
     </Card>
