@@ -1,3 +1,4 @@
+import type { LoopRole } from "../channel/loop-roles.ts";
 import type { Participant } from "../channel/participant.ts";
 import { type SlotView, slotPath } from "../git/slots.ts";
 import { sha256 } from "../machine/digest.ts";
@@ -5,7 +6,7 @@ import { answerStatement, fileText, parseAnswer } from "./answer-file.ts";
 import type { Channel } from "./channel.ts";
 import { may } from "./may.ts";
 import { type Answer, outcomeIn } from "./outcome.ts";
-import { approvalFault, useIn, usePath, useRecord } from "./use.ts";
+import { approvalFault, type Call, useIn, usePath, useRecord } from "./use.ts";
 
 /** An agent is told to run `may --use` and then to act, so the hook meets an approval that has just been spent. */
 const JUST_USED_MS = 10 * 60_000;
@@ -16,11 +17,14 @@ const JUST_USED_MS = 10 * 60_000;
  */
 export function passWithApprovals(
   channel: Channel,
-  participant: Participant,
+  { participant, role }: { participant: Participant; role: LoopRole | undefined },
   actions: string[],
 ): Promise<string | null> {
   const now = channel.host.now();
-  const approvals = actions.map((action) => ({ action, answers: approvalsOf(channel, participant, action) }));
+  const approvals = actions.map((action) => ({
+    action,
+    answers: approvalsOf(channel, { participant, role, action }),
+  }));
   const unapproved = approvals.find(({ answers }) => answers.length === 0);
   if (unapproved) return Promise.resolve(unapproved.action);
   return channel.state.write<string | null>((view) => {
@@ -39,10 +43,10 @@ export function passWithApprovals(
   });
 }
 
-function approvalsOf(channel: Channel, participant: Participant, action: string): Answer[] {
+function approvalsOf(channel: Channel, { participant, role, action }: Omit<Call, "thread">): Answer[] {
   const { authority, host } = channel;
   const view = channel.answers.view();
-  const denied = may(authority, participant, action).reasons.some(({ effect }) => effect === "deny");
+  const denied = may(authority, participant, action, role).reasons.some(({ effect }) => effect === "deny");
   const ids = view.everUnder("answers").flatMap(({ content }) => {
     const file = parseAnswer(content);
     return file?.asker === participant.id && Date.parse(file.expires ?? "") > host.now().getTime()

@@ -366,3 +366,25 @@ test("an approver co-signs an answer only if it lasts as long as they were shown
   expect(await answer("eli", DAY)).toEqual(["dana"]);
   expect(await answer("eli", 7 * DAY)).toEqual(["dana", "eli"]);
 });
+
+test("at the hook, a deny on the run's role needs every approver, whatever another role allows", async () => {
+  const rig = await makeChannel({
+    manifest: { approval: "all" },
+    cast: {
+      atlas: { loop_roles: ["worker", "merger"] },
+      eli: { name: "Eli", kind: "human", roles: ["approver"], signs: true },
+    },
+    files: {
+      "playbooks/ship.md": instruction("SHIP", { applies_to: ["role:merger"], allows: ["publish:npm"] }),
+      "playbooks/work.md": instruction("WORK", { applies_to: ["role:worker"], denies: ["publish:npm"] }),
+    },
+  });
+  const stdin = JSON.stringify({ tool_name: "Bash", tool_input: { command: "npm publish" }, cwd: rig.dir });
+  const worker = rig.as("atlas", { json: false, stdin, env: { REMIT_ROLE: "worker" } });
+  const objection = async () => (await worker("hook", "PreToolUse")).stdout;
+  await rig.as("atlas")("ask", "go", "Release?", "--action", "publish:npm");
+  await rig.as("dana")("decide", "go", "--option", 1, "--yes");
+  expect(await objection()).toContain("denies publish:npm");
+  await rig.as("eli")("decide", "go", "--option", 1, "--yes");
+  expect(await objection()).toBe("");
+});

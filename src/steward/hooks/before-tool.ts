@@ -69,7 +69,7 @@ async function judge(
   const { passWithApprovals } = await import("../../authority/passes.ts");
   const lacking = await passWithApprovals(
     channel,
-    who.participant,
+    who,
     refused.map(({ action }) => action),
   );
   const first = refused.find(({ action }) => action === lacking);
