@@ -16,8 +16,8 @@ export const NOTES = {
 /** In a closing note, after the approver's name. */
 export const ANSWERED = "who answered";
 
-export function isNote(remark: Remark, ...openings: string[]): boolean {
-  return remark.keyword === null && openings.some((opening) => remark.text.startsWith(opening));
+export function isNote({ keyword, quarantine, text }: Remark, ...openings: string[]): boolean {
+  return keyword === null && quarantine === null && openings.some((opening) => text.startsWith(opening));
 }
 
 /** What would make the labels agree with the body and the comments. */

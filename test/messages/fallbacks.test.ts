@@ -144,6 +144,17 @@ test("a sweep that died after its commit appends no row twice", async () => {
   expect((await room.look(number)).comments[0].text).toContain(head.slice(0, 12));
 });
 
+test("a quarantined comment that reads as the sweep's note holds up no handoff", async () => {
+  const room = await withScout(["contents.write"]);
+  const number = await handOff(room, "participants/scout/BRIEF.md", "Ready.");
+  await room.comment(number, "**Stranger:** Committed for Scout.");
+  expect((await room.look(number)).comments).toMatchObject([
+    { text: "Committed for Scout.", quarantine: expect.stringContaining("no participant") },
+  ]);
+  await room.sweep();
+  expect(room.read("participants/scout/BRIEF.md")).toBe("Ready.\n");
+});
+
 test("a handoff can write nothing but its sender's own files and new ledger rows", async () => {
   const room = await withScout(["contents.write"], {
     files: { "ledgers/sources.csv": `${LEDGER}2026-03-02,second\r\n` },
