@@ -117,7 +117,9 @@ async function restoreSlots(
     .findLast((commit) => repository.resolve(commit) !== null);
   if (!lost) return [];
   if (view.head === null || repository.isAncestor(view.head, lost)) {
-    return (await branches.advance(name, view.head, lost)) === "moved" ? [`${name}, to ${short(lost)}`] : [];
+    const outcome = await branches.advance(name, view.head, lost);
+    if (outcome === "protected") throw cannotPutBack(name);
+    return outcome === "moved" ? [`${name}, to ${short(lost)}`] : [];
   }
 
   const missing = listFiles(repository, lost, []).filter(
@@ -130,11 +132,12 @@ async function restoreSlots(
     MIB,
   );
   const changes: Changes = new Map(missing.map(({ path, blob }) => [path, blobs.get(blob) ?? null]));
-  await commitToBranch(repository, branches, name, () => ({
+  const { outcome } = await commitToBranch(repository, branches, name, () => ({
     changes,
     author,
     message: `${author.id}: put back lost slots`,
   }));
+  if (outcome === "protected") throw cannotPutBack(name);
   return [`${missing.length} of the slots on ${name}`];
 }
 
@@ -173,6 +176,14 @@ function keptRival({ stateDirectory }: Channel, rivals: Link[], keep: string | u
   throw new Unusable("choose-rival", `Say which line to keep, with --keep HASH:\n  ${choices.join("\n  ")}`, {
     rivals: rivals.map(({ hash }) => hash),
   });
+}
+
+/** A fresh start would drop the lost slots for good, though this machine still has them. */
+function cannotPutBack(branch: string): Refused {
+  return new Refused(
+    "protected",
+    `The branch ${branch} is protected, so its lost slots cannot be put back. Allow plain pushes to it.`,
+  );
 }
 
 function cannotRecover(stopped: string[]): Refused {

@@ -157,3 +157,17 @@ test("one repository has one pin, however its address is spelled", () => {
     new Set(["origin forge.test/dana/channel"]),
   );
 });
+
+test("recover makes no fresh start while a protected branch keeps it from putting slots back", async () => {
+  const room = await hostedRoom();
+  const { hub } = room.hosted;
+  await approvedDeploy(room);
+  const onOrigin = (...args) => room.git("--git-dir", hub.origin.directory, ...args);
+  const start = onOrigin("rev-parse", "pager-answers~1");
+  const movedOn = onOrigin("commit-tree", "-p", start, "-m", "moved on", `${start}^{tree}`);
+  hub.protect("pager-answers");
+  for (const head of [start, movedOn]) {
+    onOrigin("update-ref", "refs/heads/pager-answers", head);
+    expect((await room.as("dana")("recover", "--yes")).json.error?.code).toBe("protected");
+  }
+});
