@@ -18,48 +18,35 @@ export async function withLock<T>(
   work: () => Promise<T>,
   patienceMs: number = PATIENCE_MS,
 ): Promise<T> {
-  const lock = await acquire(path, patienceMs);
+  const started = Date.now();
+  let unlock = tryLock(path);
+  while (!unlock) {
+    const waited = Date.now() - started;
+    if (waited >= patienceMs) throw busy(path);
+    // A long wait means a long queue, and its polling would take the processor from the holder.
+    await sleep(Math.random() * Math.min(10 + waited / 4, LONGEST_PAUSE_MS));
+    unlock = tryLock(path);
+  }
   try {
     return await work();
   } finally {
-    lock.close();
+    unlock();
   }
 }
 
 /** Takes the same kind of lock without waiting, and returns how to free it. Null if another holds it. */
 export function tryLock(path: string): (() => void) | null {
-  mkdirSync(dirname(path), { recursive: true });
-  const lock = new DatabaseSync(path, { timeout: 0 });
-  try {
-    takeLock(lock);
-    return () => lock.close();
-  } catch (error) {
-    lock.close();
-    if (isBusy(error)) return null;
-    throw error;
-  }
-}
-
-async function acquire(path: string, patienceMs: number): Promise<Database> {
-  const started = Date.now();
   let lock: Database | undefined;
+  const unlock = (): void => lock?.close();
   try {
     mkdirSync(dirname(path), { recursive: true });
     // SQLite's own waiting would block the event loop, and the holder may be in this process.
     lock = new DatabaseSync(path, { timeout: 0 });
-    for (;;) {
-      try {
-        takeLock(lock);
-        return lock;
-      } catch (error) {
-        if (!isBusy(error) || Date.now() - started >= patienceMs) throw error;
-      }
-      // A long wait means a long queue, and its polling would take the processor from the holder.
-      await sleep(Math.random() * Math.min(10 + (Date.now() - started) / 4, LONGEST_PAUSE_MS));
-    }
+    takeLock(lock);
+    return unlock;
   } catch (error) {
-    lock?.close();
-    if (isBusy(error)) throw busy(path);
+    unlock();
+    if (isBusy(error)) return null;
     throw new Unusable(
       "bad-lock",
       `Cannot lock ${path}: ${messageOf(error)}. It should be an empty file in a folder that can be written to.`,

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { ForgeFailure } from "../../src/machine/errors.ts";
-import { withLock } from "../../src/machine/lock.ts";
+import { tryLock, withLock } from "../../src/machine/lock.ts";
 import { scratch } from "../rig/scratch.ts";
 import { startScript } from "../rig/script.ts";
 
@@ -54,4 +54,5 @@ test("a lock that cannot be made names its path", async () => {
   const path = lockPath();
   mkdirSync(path, { recursive: true });
   await expect(withLock(path, async () => {})).rejects.toThrow(`Cannot lock ${path}`);
+  expect(() => tryLock(path)).toThrow(`Cannot lock ${path}`);
 });
