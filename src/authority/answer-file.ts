@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { CARRIERS } from "../channel/participant.ts";
+import { fromJson } from "../machine/json.ts";
 
 // `answers/<id>.json` keeps Repo Pager's keys, and adds what Remit needs to verify it.
 
@@ -49,13 +50,11 @@ export const answerPath = (id: string): string => `answers/${id}.json`;
 export const withdrawalPath = (id: string): string => `withdrawn/${id}.json`;
 
 export function parseAnswer(content: string | null): AnswerFile | null {
-  const read = v.safeParse(v.pipe(v.string(), v.parseJson(), AnswerFile), content);
-  return read.success ? read.output : null;
+  return fromJson(AnswerFile, content);
 }
 
 export function parseWithdrawal(content: string | null): WithdrawalFile | null {
-  const read = v.safeParse(v.pipe(v.string(), v.parseJson(), WithdrawalFile), content);
-  return read.success ? read.output : null;
+  return fromJson(WithdrawalFile, content);
 }
 
 /** The bytes that are signed: every key but `signatures`, in the schema's order, as compact JSON. */
@@ -68,6 +67,11 @@ export function answerStatement(file: AnswerFile): string {
 
 export function isApproval({ choice, answer }: AnswerFile): boolean {
   return choice !== null && answer === APPROVE_OR_REFUSE[0];
+}
+
+/** How long its approval of an action lasts, in milliseconds. Null if it names none. */
+export function lifeOf({ answered, expires }: AnswerFile): number | null {
+  return expires === null ? null : Date.parse(expires) - Date.parse(answered);
 }
 
 export function fileText(file: object): string {

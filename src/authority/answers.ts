@@ -1,8 +1,13 @@
-import type { CarrierName } from "../channel/participant.ts";
-import { isApprover, type Participant } from "../channel/participant.ts";
-import type { SlotView } from "../git/slots.ts";
+import { type CarrierName, isApprover, type Participant } from "../channel/participant.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
-import { type AnswerFile, answerPath, answerStatement, fileText, withdrawalPath } from "./answer-file.ts";
+import {
+  type AnswerFile,
+  answerPath,
+  answerStatement,
+  fileText,
+  lifeOf,
+  withdrawalPath,
+} from "./answer-file.ts";
 import { requireApproverKey, signAsApprover } from "./approver.ts";
 import type { Channel } from "./channel.ts";
 import { type Answer, isDelegated, type Outcome, outcomeIn } from "./outcome.ts";
@@ -107,7 +112,7 @@ async function record(
   decide: (now: Outcome | null) => { path: string; content: string; verb: string } | null,
 ): Promise<Recorded> {
   if (!DECISION_ID.test(id)) throw new Unusable("bad-id", `"${id}" cannot be a decision's id.`);
-  const written = await channel.answers.write((view: SlotView) => {
+  const written = await channel.answers.write((view) => {
     const slot = decide(outcomeIn(channel, view, id));
     if (!slot) return { result: false };
     const changes = new Map([[slot.path, slot.content]]);
@@ -155,10 +160,6 @@ function canCosign(standing: Outcome, ours: AnswerFile): boolean {
   const same =
     answerStatement({ ...ours, by, answered, expires, seal, via }) === answerStatement(standing.answer);
   return same && lifeOf(ours) === lifeOf(standing.answer) && !signers.includes(ours.by);
-}
-
-function lifeOf({ answered, expires }: AnswerFile): number | null {
-  return expires === null ? null : Date.parse(expires) - Date.parse(answered);
 }
 
 function withoutVerdict({ proof: _proof, signers: _signers, ...file }: Answer): AnswerFile {

@@ -3,14 +3,13 @@ import { approversOf, MANIFEST, type Manifest } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
 import { requireManifest } from "../channel/read-manifest.ts";
 import { nonce, sha256 } from "../machine/digest.ts";
-import { toText } from "../machine/files.ts";
 import { dateIn } from "../text/time.ts";
 import { approvedTexts } from "./approved.ts";
 import { requireApproverKey, sealingKeysOf, signingApprover } from "./approver.ts";
 import { type Archive, archiveOf, sealFilesIn } from "./archive.ts";
 import { type Chain, verifyChain } from "./chain.ts";
 import { type Channel, SLOT_BRANCHES } from "./channel.ts";
-import type { Link } from "./links.ts";
+import { type Link, textsOf } from "./links.ts";
 import { requireRunning } from "./open.ts";
 import { readPin } from "./pin.ts";
 import { anchorsOf } from "./place.ts";
@@ -51,7 +50,7 @@ export interface ApprovalRequest {
 
 export function readChain(
   channel: Channel,
-  head = channel.branches.head(channel.defaultBranch),
+  head: string | null = channel.branches.head(channel.defaultBranch),
 ): Chain & Archive {
   const archive = archiveOf(sealFilesIn(channel.repository, head));
   return { ...archive, ...verifyChain(archive, anchorsOf(channel.host, readPin(channel.stateDirectory))) };
@@ -64,7 +63,7 @@ export function prepareApproval(channel: Channel, request: ApprovalRequest): App
   // An unsealed channel that is stopped by a faulty file is mended by sealing a good one.
   requireRunning(tip ? channel.authority : { ...channel.authority, stopped: chain.stopped });
 
-  const sealed: Texts = tip ? textsOf(tip, chain) : new Map();
+  const sealed: Texts = tip ? textsOf(tip, chain.objects) : new Map();
   const edits = realEdits(sealed, tip ? request.edits : firstEdits(channel, request.edits));
   const manifest = requireManifest(edits.get(MANIFEST) ?? sealed.get(MANIFEST) ?? "");
   const rule = tip?.manifest ?? manifest;
@@ -113,14 +112,9 @@ export function statementAfter(
   return { statement, text: statementText(statement) };
 }
 
-export function textsOf({ statement }: Link, { objects }: Archive): Texts {
-  const entries = Object.entries(statement.files);
-  return new Map(entries.map(([path, digest]) => [path, toText(objects.get(digest) ?? new Uint8Array())]));
-}
-
-export function cosigning(approver: Participant, link: Link, archive: Archive): Approval {
-  const files = textsOf(link, archive);
-  const revisions = revisionsBetween(link.previous ? textsOf(link.previous, archive) : new Map(), files);
+export function cosigning(approver: Participant, link: Link, { objects }: Archive): Approval {
+  const files = textsOf(link, objects);
+  const revisions = revisionsBetween(link.previous ? textsOf(link.previous, objects) : new Map(), files);
   const text = link.candidate.files[0].bytes.toString();
   return { approver, statement: link.statement, text, files, revisions, signedBy: link.signers };
 }

@@ -39,7 +39,11 @@ export function sealFilesIn(repository: Repository, head: string | null): SealFi
   for (const { path, blob } of changesTo(repository, head, [SEALS])) {
     if (blob !== null) versions.set(`${blob} ${path}`, { name: path.slice(SEALS.length + 1), blob });
   }
-  const blobs = readBlobs(repository, [...new Set([...versions.values()].map(({ blob }) => blob))], LARGEST);
+  const blobs = readBlobs(
+    repository,
+    [...versions.values()].map(({ blob }) => blob),
+    LARGEST,
+  );
   return [...versions.values()].flatMap(({ name, blob }) => {
     const bytes = blobs.get(blob);
     return bytes ? [{ name, bytes }] : [];

@@ -3,7 +3,7 @@ import type { Manifest } from "../channel/manifest.ts";
 
 export type Proof = "signed" | "account" | "claimed";
 
-/** An instruction file as it was approved. Its text is read apart, with `approvedText`. */
+/** An instruction file as it was approved. Its text is read apart, with `sealedText` or `approvedTexts`. */
 export interface RuleFile extends Instruction {
   inForce: boolean;
   /** SHA-256 of the content. */

@@ -30,7 +30,11 @@ export async function recordCheck(
 ): Promise<string> {
   refuseUntellable(channel.manifest, action);
   const check: v.InferOutput<typeof Check> = {
-    ...{ format: 1, by: participant.id, role: role ?? null, action, allowed },
+    format: 1,
+    by: participant.id,
+    role: role ?? null,
+    action,
+    allowed,
     reasons: reasons.map(({ text }) => text),
     seal: channel.authority.seal,
     commit: channel.repository.resolve("HEAD"),

@@ -1,7 +1,6 @@
 import { covers, parseAct } from "../channel/grant.ts";
 import { MANIFEST, type Manifest } from "../channel/manifest.ts";
-import type { CarrierName } from "../channel/participant.ts";
-import { isApprover, type Participant } from "../channel/participant.ts";
+import { type CarrierName, isApprover, type Participant } from "../channel/participant.ts";
 import { ACTION_KEYS } from "../channel/read-pager.ts";
 
 // How far the manifest lets a pager answer for an approver. The pager asks before it offers a button, and

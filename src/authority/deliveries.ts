@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import type { Participant } from "../channel/participant.ts";
 import { sha256 } from "../machine/digest.ts";
+import { fromJson } from "../machine/json.ts";
 import { fileText } from "./answer-file.ts";
 import type { Question } from "./answers.ts";
 import type { Channel } from "./channel.ts";
@@ -19,9 +20,8 @@ const deliveryPath = (id: string): string => `delivered/${id}.json`;
 
 /** When it was first delivered, or null if it has not been. */
 export function deliveryOf({ answers }: Channel, question: Question): string | null {
-  const content = answers.view().current(deliveryPath(question.id))?.content;
-  const read = v.safeParse(v.pipe(v.string(), v.parseJson(), Delivery), content);
-  return read.success && read.output.asked === digestOf(question) ? read.output.time : null;
+  const delivery = fromJson(Delivery, answers.view().current(deliveryPath(question.id))?.content);
+  return delivery?.asked === digestOf(question) ? delivery.time : null;
 }
 
 /** One commit for them all, since a forge takes few pushes a minute. */

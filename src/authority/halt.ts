@@ -3,6 +3,7 @@ import { refuseUntellable } from "../channel/disclosure.ts";
 import { isApprover, type Participant } from "../channel/participant.ts";
 import type { SlotVersion, SlotView } from "../git/slots.ts";
 import { Refused } from "../machine/errors.ts";
+import { fromJson } from "../machine/json.ts";
 import { screenLine } from "../text/screen.ts";
 import { fileText } from "./answer-file.ts";
 import { requireApproverKey, signAsApprover } from "./approver.ts";
@@ -16,19 +17,14 @@ import { signerOf } from "./sshsig.ts";
 const HALT_PATH = "halt/halt.json";
 const LIFT_PATH = "halt/lift.json";
 
-const Halt = v.pipe(v.string(), v.parseJson(), v.object({ by: v.string(), reason: v.string() }));
-const Lift = v.pipe(
-  v.string(),
-  v.parseJson(),
-  v.object({ halt: v.string(), signature: v.nullable(v.string()) }),
-);
+const Halt = v.object({ by: v.string(), reason: v.string() });
+const Lift = v.object({ halt: v.string(), signature: v.nullable(v.string()) });
 
 /** Who halted the channel and why, or null if it is not halted. */
 export function haltIn(channel: Channel, view: SlotView = channel.state.view()): string | null {
   const halt = standingHalt(channel, view);
   if (!halt) return null;
-  const read = v.safeParse(Halt, halt.content);
-  const { by, reason } = read.success ? read.output : { by: "someone", reason: "" };
+  const { by, reason } = fromJson(Halt, halt.content) ?? { by: "someone", reason: "" };
   return screenLine(`${by} has halted the channel${reason ? `: ${reason}` : ""}`.slice(0, 300)).text;
 }
 
@@ -68,12 +64,12 @@ function standingHalt(channel: Channel, view: SlotView): SlotVersion | null {
   if (!newest) return null;
   const { root } = channel.authority;
   const lifted = view.versions(LIFT_PATH).some(({ content, position }) => {
-    const read = v.safeParse(Lift, content);
-    if (!read.success || read.output.halt !== newest.commit) return false;
+    const lift = fromJson(Lift, content);
+    if (lift?.halt !== newest.commit) return false;
     const manifest = root === null ? null : manifestWhenWritten(channel, STATE_BRANCH, view, position);
     // One that was lifted before there was any seal stays lifted.
     if (root === null || !manifest) return true;
-    const key = signerOf(read.output.signature ?? "", "remit-halt", statementOf(root, newest.commit));
+    const key = signerOf(lift.signature ?? "", "remit-halt", statementOf(root, newest.commit));
     return signersUnder(manifest, [key ?? ""]).length > 0;
   });
   return lifted ? null : newest;

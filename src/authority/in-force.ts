@@ -1,14 +1,13 @@
 import { overruledAmong } from "../channel/case-law.ts";
-import { isApproved } from "../channel/instruction.ts";
+import { type Instruction, isApproved } from "../channel/instruction.ts";
 import { MANIFEST, type Manifest } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
 import { describeProblem, errorsIn } from "../channel/problem.ts";
 import { readOverrides, requireManifest } from "../channel/read-manifest.ts";
 import { readRuleFile } from "../channel/rule-files.ts";
 import { sha256 } from "../machine/digest.ts";
-import { toText } from "../machine/files.ts";
 import type { Authority, RuleFile, SealSummary } from "./authority.ts";
-import type { Link } from "./links.ts";
+import { type Link, textsOf } from "./links.ts";
 import type { Texts } from "./sources.ts";
 
 /** What the newest of these seals puts in force. `headManifest` is the branch head's, unsealed. */
@@ -18,20 +17,16 @@ export function sealedAuthority(
   objects: Map<string, Buffer>,
   headManifest: string,
 ): Authority {
-  const texts: Texts = new Map();
-  for (const [path, digest] of Object.entries(tip.statement.files)) {
-    texts.set(path, toText(objects.get(digest) ?? new Uint8Array()));
-  }
-  const { instructions, unreadable } = instructionsIn(texts);
+  const { instructions, unreadable } = instructionsIn(textsOf(tip, objects));
   const overruled = overruledAmong(instructions);
   const files = instructions.map((file) => {
     const digest = tip.statement.files[file.path] ?? "";
-    const before = links.findLastIndex(({ statement }) => statement.files[file.path] !== digest);
+    const lastWithout = links.findLast(({ statement }) => statement.files[file.path] !== digest);
     return {
       ...file,
       digest,
       inForce: file.status === "active" && !overruled.has(file.id),
-      sealedIn: before + 2,
+      sealedIn: (lastWithout?.statement.sequence ?? 0) + 1,
     };
   });
   return {
@@ -70,10 +65,7 @@ export function claimedAuthority(texts: Texts): Authority {
 }
 
 /** A file that cannot be read may hold a deny, so it stops every grant. */
-function instructionsIn(texts: Texts): {
-  instructions: Omit<RuleFile, "digest" | "inForce" | "sealedIn">[];
-  unreadable: string[];
-} {
+function instructionsIn(texts: Texts): { instructions: Instruction[]; unreadable: string[] } {
   const read = [...texts]
     .filter(([path]) => path !== MANIFEST)
     .sort(([a], [b]) => (a < b ? -1 : 1))
@@ -100,7 +92,7 @@ function withRaises(manifest: Manifest, links: Link[]): Manifest {
 }
 
 /** The two things that need no seal: a lower tier, and `cannot`. */
-export function withOverrides(manifest: Manifest, headManifest: string): Manifest {
+function withOverrides(manifest: Manifest, headManifest: string): Manifest {
   const overrides = readOverrides(headManifest);
   const overridden = (participant: Participant): Participant => {
     const override = overrides.get(participant.id);

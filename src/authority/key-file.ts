@@ -38,7 +38,12 @@ export function readKeyFile(host: Host, written: string): KeyFile {
 }
 
 /** Makes an ed25519 key. `ssh-keygen` asks for the passphrase itself, so Remit never sees it. */
-export function createKeyFile(host: Host, path: string, comment: string, { passphrase = true } = {}): void {
+export function createKeyFile(
+  host: Host,
+  path: string,
+  comment: string,
+  { passphrase = true }: { passphrase?: boolean } = {},
+): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const args = ["-q", "-t", "ed25519", "-C", comment, "-f", path, ...(passphrase ? [] : ["-N", ""])];
   const { status, error } = spawnSync("ssh-keygen", args, {

@@ -3,6 +3,7 @@ import { readManifest } from "../channel/read-manifest.ts";
 import { toText } from "../machine/files.ts";
 import type { Archive, Candidate } from "./archive.ts";
 import { changesOnlyKeysOf, isQuorum, type Sealed, signersUnder } from "./quorum.ts";
+import type { Texts } from "./sources.ts";
 
 /** A seal that extends a valid one, or is a first seal, and that at least one approver signed. */
 export interface Link extends Sealed {
@@ -57,6 +58,12 @@ export function linksIn({ candidates, objects }: Archive): Links {
     else if (signers.length > 0) pending.push(link);
   }
   return { valid: [...valid.values()], pending, unreadable };
+}
+
+/** The files that a seal approves. It is a link only if the archive has them all. */
+export function textsOf({ statement }: Link, objects: Archive["objects"]): Texts {
+  const entries = Object.entries(statement.files);
+  return new Map(entries.map(([path, digest]) => [path, toText(objects.get(digest) ?? new Uint8Array())]));
 }
 
 /** From the first seal to this one. */

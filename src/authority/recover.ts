@@ -10,13 +10,13 @@ import { listFiles, readBlobs } from "../git/trees.ts";
 import { NotYet, Refused, Unusable } from "../machine/errors.ts";
 import { MIB } from "../machine/files.ts";
 import type { Host } from "../machine/host.ts";
-import { type Approval, cosigning, readChain, statementAfter, textsOf } from "./approval.ts";
+import { type Approval, cosigning, readChain, statementAfter } from "./approval.ts";
 import { approvedTexts } from "./approved.ts";
 import { requireApproverKey, sealingKeysOf, signingApprover } from "./approver.ts";
 import { ANSWERS_BRANCH, type Channel, inRepository, STATE_BRANCH } from "./channel.ts";
 import { checkpointsOf } from "./checkpoints.ts";
 import { keptFiles } from "./kept.ts";
-import { type Link, lineTo } from "./links.ts";
+import { type Link, lineTo, textsOf } from "./links.ts";
 import { changePin, readPin } from "./pin.ts";
 import { stateDirectoryOf } from "./place.ts";
 import { revisionsBetween } from "./revision.ts";
@@ -148,7 +148,7 @@ function freshStartFor(channel: Channel, approver: Participant, keep: string | u
   const beyondUs = stopped.length > (rivals.length > 0 ? 1 : 0) || channel.repository.shallow;
   if (!previous || beyondUs) throw cannotRecover(channel.authority.stopped);
 
-  const files = textsOf(previous, chain);
+  const files = textsOf(previous, chain.objects);
   const restart = { rivals: rivals.map(({ hash }) => hash).sort() };
   const waiting = pending.findLast(
     (link) =>
@@ -160,7 +160,7 @@ function freshStartFor(channel: Channel, approver: Participant, keep: string | u
     : { approver, files, signedBy: [], ...statementAfter(channel, previous, files, restart) };
   // The approver is shown, and the branch is given, what the kept line changes from the one set aside.
   const other = rivals.find((rival) => rival !== previous) ?? previous;
-  return { ...approval, revisions: revisionsBetween(textsOf(other, chain), approval.files) };
+  return { ...approval, revisions: revisionsBetween(textsOf(other, chain.objects), approval.files) };
 }
 
 /** The rival that was named, or else the only one that extends what this machine had pinned. */

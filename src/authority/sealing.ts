@@ -55,15 +55,8 @@ export async function seal(
     (head) => {
       standing = standingOf(channel, head, approval, signed, hash);
       if (signed.length === 0) return null;
-      const changes: Changes = new Map([...alongside, ...sealChanges(signed)]);
-      if (standing.complete)
-        for (const { path, after } of revisions) changes.set(inRepository(channel, path), after);
-      if (standing.complete && revisions.some(({ path }) => isRulingPath(path))) {
-        const rulings = [...approval.files]
-          .filter(([path]) => isRulingPath(path))
-          .map((file) => requireInstruction(...file));
-        changes.set(inRepository(channel, RULINGS_INDEX), indexOf(rulings));
-      }
+      const approved = standing.complete ? approvedChanges(channel, approval) : [];
+      const changes: Changes = new Map([...alongside, ...sealChanges(signed), ...approved]);
       const verb = standing.complete ? "approve" : "sign, for the other approvers,";
       return { changes, author: approver, message: `${approver.id}: ${verb} ${subject}\n\nSeal: ${hash}` };
     },
@@ -127,18 +120,30 @@ export async function byPullRequest(
   return (await forge.openPull({ title, body, head, base: channel.defaultBranch })).number;
 }
 
+/** The branch's own copies of the files, and the index of the rulings if one of those has changed. */
+function approvedChanges(channel: Channel, { revisions, files }: Approval): Changes {
+  const changes: Changes = new Map(revisions.map(({ path, after }) => [inRepository(channel, path), after]));
+  if (revisions.some(({ path }) => isRulingPath(path))) {
+    const rulings = [...files]
+      .filter(([path]) => isRulingPath(path))
+      .map((file) => requireInstruction(...file));
+    changes.set(inRepository(channel, RULINGS_INDEX), indexOf(rulings));
+  }
+  return changes;
+}
+
 async function signedFiles(
   channel: Channel,
   { approver, statement, text, files }: Approval,
   hash: string,
 ): Promise<SealFile[]> {
   const name = sealName(statement.sequence, hash);
-  const texts = [
-    [`${name}.json`, text],
-    [`${name}.${approver.id}.sig`, await signAsApprover(channel, "remit-seal", text)],
-    ...[...files.values()].map((content) => [objectName(sha256(content)), content]),
+  const file = (name: string, content: string): SealFile => ({ name, bytes: Buffer.from(content) });
+  return [
+    file(`${name}.json`, text),
+    file(`${name}.${approver.id}.sig`, await signAsApprover(channel, "remit-seal", text)),
+    ...[...files.values()].map((content) => file(objectName(sha256(content)), content)),
   ];
-  return texts.map(([name = "", content = ""]) => ({ name, bytes: Buffer.from(content) }));
 }
 
 /** How the statement would stand on this head. Refuses to publish one that would be a rival, or void. */
@@ -151,9 +156,8 @@ function standingOf(
 ): { link: Link; complete: boolean } {
   const { links, rivals } = readChain(channel, head);
   const tips = rivals.length > 0 && statement.restart ? rivals : links.slice(-1);
-  const expected = statement.restart?.rivals.length
-    ? statement.restart.rivals
-    : [statement.previous ?? []].flat();
+  const previous = statement.previous === null ? [] : [statement.previous];
+  const expected = statement.restart?.rivals.length ? statement.restart.rivals : previous;
   if (tips.length !== expected.length || !tips.every((tip) => expected.includes(tip.hash))) {
     throw new Refused(
       "overtaken",

@@ -5,6 +5,7 @@ import type { LoopRole } from "../channel/loop-roles.ts";
 import type { Participant } from "../channel/participant.ts";
 import { slotPath } from "../git/slots.ts";
 import { sha256 } from "../machine/digest.ts";
+import { fromJson } from "../machine/json.ts";
 import { answerStatement, fileText, isApproval } from "./answer-file.ts";
 import type { Authority } from "./authority.ts";
 import type { Channel } from "./channel.ts";
@@ -12,7 +13,7 @@ import { may, obstaclesTo, type Permission, type Reason } from "./may.ts";
 import type { Answer, Outcome } from "./outcome.ts";
 import { isQuorum } from "./quorum.ts";
 
-const Use = v.pipe(v.string(), v.parseJson(), v.object({ time: v.string(), once: v.optional(v.string()) }));
+const Use = v.object({ time: v.string(), once: v.optional(v.string()) });
 
 export interface Call {
   participant: Participant;
@@ -84,8 +85,7 @@ export function useRecord({ id }: Participant, { thread }: Answer, action: strin
 }
 
 export function useIn(content: string | null): v.InferOutput<typeof Use> | null {
-  const read = v.safeParse(Use, content);
-  return read.success ? read.output : null;
+  return fromJson(Use, content);
 }
 
 export function isVoided({ seals }: Authority, answer: Answer): boolean {

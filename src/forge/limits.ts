@@ -1,9 +1,13 @@
 import { Unusable } from "../machine/errors.ts";
 import { BODY_LIMIT, LABEL_LIMIT, type ThreadDraft, TITLE_LIMIT } from "./forge.ts";
 
+/** A character is one or two UTF-16 units, so only the lengths in between need counting. */
+export function isWithin(text: string, limit: number): boolean {
+  return text.length <= limit || (text.length <= 2 * limit && [...text].length <= limit);
+}
+
 function requireWithin(what: string, text: string, limit: number): void {
-  // A character is one or two UTF-16 units, so only the lengths in between need counting.
-  if (text.length <= limit || (text.length <= 2 * limit && [...text].length <= limit)) return;
+  if (isWithin(text, limit)) return;
   throw new Unusable("too-large", `${what} is longer than the limit of ${limit} characters. Shorten it.`);
 }
 

@@ -105,19 +105,7 @@ function addressees(channel: Channel, sender: Participant): Participant[] {
 }
 
 function draftOf(channel: Channel, asker: Participant, asking: Asking): MessageDraft {
-  const {
-    id,
-    question,
-    action,
-    validFor,
-    to,
-    recommendation,
-    re,
-    due,
-    high,
-    extra = [],
-    onBehalfOf,
-  } = asking;
+  const { id, question, action, validFor, to, recommendation, re, due, high, onBehalfOf } = asking;
   if (!DECISION_ID.test(id)) {
     const rule = "up to 64 letters, digits, dots, hyphens and underscores, and starts with a letter or digit";
     throw new Unusable("bad-id", `A decision's id is ${rule}.`);
@@ -145,7 +133,7 @@ function draftOf(channel: Channel, asker: Participant, asking: Asking): MessageD
       { heading: "Id", text: id },
       { heading: "For", text: onBehalfOf?.id ?? "" },
       ...(action === undefined ? [] : grant),
-      ...extra,
+      ...(asking.extra ?? []),
     ],
     re: [...new Set([...(re ?? []), ...launchedFor(channel.host)])],
     due,

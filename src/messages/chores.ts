@@ -1,6 +1,6 @@
 import { labelsFor, sectionOf } from "../channel/message/parse.ts";
 import { can, type Participant } from "../channel/participant.ts";
-import type { Closing } from "../forge/forge.ts";
+import type { Closing, ListChange } from "../forge/forge.ts";
 import { HOUR } from "../text/time.ts";
 import { type JudgedMessage, partiesTo } from "./judge.ts";
 import type { Remark } from "./state.ts";
@@ -20,11 +20,8 @@ export function isNote({ keyword, quarantine, text }: Remark, ...openings: strin
   return keyword === null && quarantine === null && openings.some((opening) => text.startsWith(opening));
 }
 
-/** What would make the labels agree with the body and the comments. */
-export function labelChange({ thread, message, standing }: JudgedMessage): {
-  add: string[];
-  remove: string[];
-} {
+/** What would make the labels agree with the body and the comments, or null if they do. */
+export function labelChange({ thread, message, standing }: JudgedMessage): Required<ListChange> | null {
   const wanted = labelsFor(message);
   if (standing.acknowledged.length > 0) wanted.push("state:acked");
   if (standing.blocked.length > 0) wanted.push("state:blocked");
@@ -36,10 +33,9 @@ export function labelChange({ thread, message, standing }: JudgedMessage): {
     const unblocked = standing.state !== "open" && standing.state !== "blocked";
     return unblocked && (label === "state:blocked" || label === "state:waiting-approver");
   };
-  return {
-    add: wanted.filter((label) => !among(thread.labels, label)),
-    remove: thread.labels.filter((label) => contradicted(label.toLowerCase())),
-  };
+  const add = wanted.filter((label) => !among(thread.labels, label));
+  const remove = thread.labels.filter((label) => contradicted(label.toLowerCase()));
+  return add.length + remove.length > 0 ? { add, remove } : null;
 }
 
 /** How the thread should be closed on the forge, or null if it should be left as it is. */
@@ -93,13 +89,12 @@ export function needsSweeping(judged: JudgedMessage): boolean {
   if (unexplainedDecided(judged) !== null) return true;
   if (judged.remarks.some((remark) => missedBy(judged, remark).length > 0)) return true;
   if (judged.thread.state === "closed") return false;
-  const { add, remove } = labelChange(judged);
   const endsElsewhere =
     judged.message.type === "decision" || partiesTo(judged).some((party) => !can(party, "issues.comment"));
   return (
     endsElsewhere ||
     judged.standing.ended ||
-    add.length + remove.length > 0 ||
+    labelChange(judged) !== null ||
     awaitsCommit(judged) ||
     runaways(judged).length > 0
   );

@@ -49,20 +49,13 @@ export async function say(
 export async function settle(messages: Messages, actor: Participant, number: number): Promise<MessageThread> {
   const read = await messages.require(number);
   if (read.quarantine !== null) return read;
-  if (can(actor, "issues.label")) await mendLabels(messages, read);
+  const labels = labelChange(read);
+  if (labels && can(actor, "issues.label")) await messages.forge.label(number, labels);
   const closing = closingDue(read);
   if (closing && can(actor, "issues.close")) await messages.forge.close(number, closing);
   const own = read.remarks.findLast(({ from }) => from === actor.id);
   if (own && can(actor, "issues.create")) await passOn(messages, actor, read, own);
   return read;
-}
-
-/** Returns whether any label had to change. */
-export async function mendLabels({ forge }: Messages, judged: JudgedMessage): Promise<boolean> {
-  const change = labelChange(judged);
-  if (change.add.length + change.remove.length === 0) return false;
-  await forge.label(judged.thread.number, change);
-  return true;
 }
 
 /** Sends a comment, once, to the parties who cannot read comments. Returns the new report's number. */

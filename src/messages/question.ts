@@ -1,3 +1,4 @@
+import { lifeOf } from "../authority/answer-file.ts";
 import {
   type Answer,
   APPROVE_OR_REFUSE,
@@ -135,18 +136,9 @@ function listIn(text: string): string[] {
   return items;
 }
 
-function answeredQuestion({
-  id,
-  thread,
-  asker,
-  question,
-  options,
-  action,
-  answered,
-  expires,
-}: Answer): Question {
-  const validFor = expires === null ? DAY : Date.parse(expires) - Date.parse(answered);
-  return { id, thread, asker, question, options, action, validFor };
+function answeredQuestion(answer: Answer): Question {
+  const { id, thread, asker, question, options, action } = answer;
+  return { id, thread, asker, question, options, action, validFor: lifeOf(answer) ?? DAY };
 }
 
 function commentedOutcome({ standing }: JudgedMessage, question: Question): Outcome | null {

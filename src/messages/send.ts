@@ -5,6 +5,7 @@ import { approversOf } from "../channel/manifest.ts";
 import { composeMessage, type MessageDraft } from "../channel/message/compose.ts";
 import { can, type Participant } from "../channel/participant.ts";
 import { BODY_LIMIT, type Thread, type ThreadDraft } from "../forge/forge.ts";
+import { isWithin } from "../forge/limits.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
 import { SHELVES } from "./catalogue.ts";
 import { Messages } from "./messages.ts";
@@ -91,7 +92,7 @@ export function signed(
   where: { title: string } | { thread: number },
 ): string {
   const body = signPost(channel, sender, text, where);
-  if (body.length <= BODY_LIMIT || [...body].length <= BODY_LIMIT) return body;
+  if (isWithin(body, BODY_LIMIT)) return body;
   throw new Unusable(
     "too-large",
     `The text is longer than ${BODY_LIMIT} characters. Commit it as a file and cite that.`,

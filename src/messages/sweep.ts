@@ -21,7 +21,7 @@ import { participantOf } from "./judge.ts";
 import { reportRunaway } from "./limit.ts";
 import { MEMORY_MS, Messages, type MessageThread } from "./messages.ts";
 import { sendDueNotices } from "./notices.ts";
-import { mendLabels, passOn, say } from "./post.ts";
+import { passOn, say } from "./post.ts";
 import { openProposalsFor } from "./proposals.ts";
 
 export interface Swept {
@@ -108,10 +108,11 @@ function requireAble(steward: Participant, operation: Operation): void {
 }
 
 async function label(messages: Messages, steward: Participant, read: MessageThread): Promise<string[]> {
-  const { add, remove } = labelChange(read);
-  if (read.thread.state === "closed" || add.length + remove.length === 0) return [];
+  const change = labelChange(read);
+  if (read.thread.state === "closed" || !change) return [];
   requireAble(steward, "issues.label");
-  await mendLabels(messages, read);
+  await messages.forge.label(read.thread.number, change);
+  const { add, remove } = change;
   const changes = [...add.map((name) => `+${name}`), ...remove.map((name) => `-${name}`)];
   return [`labels ${screenLine(changes.join(" ")).text}`];
 }

@@ -49,9 +49,8 @@ export function verificationOf(
   { number, from, digest }: Checkable,
 ): Verification | null {
   const { root, stopped } = authority;
-  for (const { content } of stopped.length > 0
-    ? []
-    : state.view().versions(verificationPath(number)).toReversed()) {
+  if (stopped.length > 0) return null;
+  for (const { content } of state.view().versions(verificationPath(number)).toReversed()) {
     const file = parsed(content);
     const verifier = manifest.participants.find(({ id }) => id === file?.by);
     if (file?.thread !== number || file.digest !== digest || !verifier || verifierFault(verifier, from))

@@ -3,6 +3,7 @@ import type { Participant } from "../channel/participant.ts";
 import { nonce } from "../machine/digest.ts";
 import { Unusable } from "../machine/errors.ts";
 import type { Environment } from "../machine/host.ts";
+import { fromJson } from "../machine/json.ts";
 import { type Carrier, CarrierFailure } from "./carrier.ts";
 import { isOpen, type Note, type Page, type Phone } from "./page.ts";
 import type { Presses } from "./presses.ts";
@@ -18,11 +19,7 @@ const PATIENCE_MS = 30_000;
 const STREAM_MS = 120_000;
 const HOLD_MS = { limited: 10_000, unreachable: 1000 };
 
-const Event = v.pipe(
-  v.string(),
-  v.parseJson(),
-  v.object({ id: v.string(), event: v.literal("message"), message: v.string() }),
-);
+const Event = v.object({ id: v.string(), event: v.literal("message"), message: v.string() });
 
 export interface Server {
   url: string;
@@ -106,10 +103,10 @@ export class Ntfy implements Carrier {
   }
 
   private take(line: string): void {
-    const read = v.safeParse(Event, line);
-    if (!read.success) return;
-    this.presses.take(read.output.message.trim(), { via: "ntfy", user: null });
-    this.since = encodeURIComponent(read.output.id);
+    const event = fromJson(Event, line);
+    if (!event) return;
+    this.presses.take(event.message.trim(), { via: "ntfy", user: null });
+    this.since = encodeURIComponent(event.id);
   }
 
   private get replies(): string {
@@ -122,16 +119,19 @@ export class Ntfy implements Carrier {
     const fits = buttons.length <= MOST_BUTTONS && sizeOf(text) <= ROOM;
     const url = `${this.server.url}/${this.replies}`;
     const link = this.linkTo(page);
-    const actions = fits
-      ? buttons.map(({ label, token }) => ({ action: "http", label, url, method: "POST", body: token }))
-      : [link ?? []].flat().map((address) => ({ action: "view", label: "Read and answer", url: address }));
-    const advice =
-      actions.length === 0 && !fits ? `Answer with remit decide ${page.terms.question.thread}` : "";
+    const asButtons = buttons.map(({ label, token }) => ({
+      action: "http",
+      label,
+      url,
+      method: "POST",
+      body: token,
+    }));
+    const asLink = link === null ? [] : [{ action: "view", label: "Read and answer", url: link }];
+    const advice = fits || link !== null ? "" : `Answer with remit decide ${page.terms.question.thread}`;
     const message = clip(`${statusOf(page) || advice}\n\n${text}`.trim(), ROOM, sizeOf);
-    return this.publish({
-      ...{ topic: phone.address, sequence_id: id, title, message, priority },
-      actions: isOpen(page) ? actions : [],
-    });
+    const offered = fits ? asButtons : asLink;
+    const actions = isOpen(page) ? offered : [];
+    return this.publish({ topic: phone.address, sequence_id: id, title, message, priority, actions });
   }
 
   /** As JSON, so that nobody's text becomes a header. */

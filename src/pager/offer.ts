@@ -71,8 +71,15 @@ export function newPage(
   }));
   const page: Page = {
     ...content,
-    ...{ id: nonce(), link: nonce(), buttons: buttons.map(({ label, token }) => ({ label, token })) },
-    ...{ sent: null, place: null, press: null, askedBack: [], ending: null, shown: null },
+    id: nonce(),
+    link: nonce(),
+    buttons: buttons.map(({ label, token }) => ({ label, token })),
+    sent: null,
+    place: null,
+    press: null,
+    askedBack: [],
+    ending: null,
+    shown: null,
   };
   const marks = buttons.map(({ token, option }): [string, Meaning] => [token, { kind: "option", option }]);
   return [page, [...marks, [page.link, { kind: "link" }]]];

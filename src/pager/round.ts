@@ -36,9 +36,10 @@ export async function round(beat: Beat, { changed, warn }: Listener): Promise<vo
     }
     changed();
   };
+  const attempt = (chore: () => unknown): Promise<void> => each([null], chore);
 
-  await each([beat], sendReports);
-  if (channel.authority.stopped.length > 0) await each([beat], sendStoppage);
+  await attempt(() => sendReports(beat));
+  if (channel.authority.stopped.length > 0) await attempt(() => sendStoppage(beat));
   requireRunning(channel.authority);
 
   await each(live(), (page) => saveAskedBack(beat, page));
@@ -46,10 +47,10 @@ export async function round(beat: Beat, { changed, warn }: Listener): Promise<vo
     for (const page of rivals) await savePress(beat, page);
     changed();
   });
-  await each(
-    [messages],
-    async () => (await obeyAskAndMay(messages, steward)).length > 0 && messages.refresh(),
-  );
+  await attempt(async () => {
+    const obeyed = await obeyAskAndMay(messages, steward);
+    if (obeyed.length > 0) await messages.refresh();
+  });
   await each(live(), ({ id }) => tendPage(beat, id));
 
   const decisions: (MessageThread | null)[] = [];
@@ -58,8 +59,8 @@ export async function round(beat: Beat, { changed, warn }: Listener): Promise<vo
   );
   const open = decisions.filter(isOpenDecision);
   await each(open, (read) => pageDecision(beat, read));
-  await each([open], () => sendDigests(beat, open));
-  await each([live()], (pages) => noteDeliveries(beat, pages));
+  await attempt(() => sendDigests(beat, open));
+  await attempt(() => noteDeliveries(beat, live()));
   await each(decisions.filter(wasPressed), ({ thread }) => close(beat, thread.number));
 }
 

@@ -22,19 +22,19 @@ export async function savePress(beat: Beat, page: Page): Promise<void> {
   if (!press) return;
   requireRunning(channel.authority);
   const saved = (): void => endPage(beat, page, `Saved: ${answerOf(page, press.choice)}`, true);
+  const notSaved = (why: string): void => endPage(beat, page, `Your answer was not saved. ${why}`);
   // The pager may have died between writing the slot and noting that it had.
   if (isOf(page, outcomeOf(channel, terms.question.id))) return saved();
 
   const fault = voidedBy(beat, page, await readAfresh(beat, page));
-  if (fault) return endPage(beat, page, `Your answer was not saved. ${fault}`);
+  if (fault) return notSaved(fault);
   if ("text" in press.choice && leaksIn(channel.manifest, press.choice.text).length > 0)
-    return endPage(beat, page, `Your answer was not saved. ${UNTELLABLE}`);
+    return notSaved(UNTELLABLE);
   const approver = requireParticipant(channel.manifest, phone.approver);
   const pressed = { approver, via: phone.via, choice: press.choice, time: new Date(press.time) };
   const { outcome } = await recordPress(channel, terms.question, pressed, key?.file ?? "");
   if (isOf(page, outcome)) return saved();
-  const rival = voidedBy(beat, page, await readAfresh(beat, page)) ?? "Its id belongs to another decision.";
-  endPage(beat, page, `Your answer was not saved. ${rival}`);
+  notSaved(voidedBy(beat, page, await readAfresh(beat, page)) ?? "Its id belongs to another decision.");
 }
 
 /** Puts what the approver has asked back on the thread, where `wait` and `next` bring it to the asker. */

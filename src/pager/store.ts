@@ -3,7 +3,9 @@ import { type Database, openDatabase, transaction } from "../machine/database.ts
 import type { Meaning, Note, Page } from "./page.ts";
 import { statusOf } from "./wording.ts";
 
-export const KEPT_MS = 30 * DAY;
+const KEPT_MS = 30 * DAY;
+/** What a phone is owed of a page, as it is stored. The highest goes first. */
+const DUE = { nothing: 0, sending: 1, updating: 2 };
 
 const SCHEMA = {
   version: 1,
@@ -145,11 +147,18 @@ export class Store {
   }
 
   private put(page: Page): void {
-    const { id, channel, terms, sent, shown, ending } = page;
-    const due = sent === null ? Number(ending === null) : 2 * Number(shown !== statusOf(page));
+    const { id, channel, terms, ending } = page;
     const sql = `INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?)
       ON CONFLICT DO UPDATE SET ended = excluded.ended, due = excluded.due, record = excluded.record`;
-    this.run(sql, id, channel, terms.question.thread, ending?.time ?? null, due, JSON.stringify(page));
+    this.run(
+      sql,
+      id,
+      channel,
+      terms.question.thread,
+      ending?.time ?? null,
+      dueOf(page),
+      JSON.stringify(page),
+    );
   }
 
   private records<Record>(sql: string, ...parameters: Parameter[]): Record[] {
@@ -167,4 +176,9 @@ export class Store {
     this.statements.set(sql, statement);
     return statement;
   }
+}
+
+function dueOf(page: Page): number {
+  if (page.sent === null) return page.ending === null ? DUE.sending : DUE.nothing;
+  return page.shown === statusOf(page) ? DUE.nothing : DUE.updating;
 }

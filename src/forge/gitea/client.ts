@@ -26,9 +26,12 @@ export class Client {
     return shaped(schema, (await this.api.read({ path: this.root + path })).body);
   }
 
-  /** Null if it is not there. A hidden repository gives the very same 404, so the list beside it is tried. */
+  /**
+   * Null if it is not there. A hidden repository gives the very same 404, so something that
+   * needs the same right, and is always there, is read too.
+   */
   async find<Item>(
-    list: string,
+    list: "/branches" | "/issues" | "/pulls",
     name: string | number,
     schema: v.GenericSchema<unknown, Item>,
   ): Promise<Item | null> {

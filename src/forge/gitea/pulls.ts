@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as v from "valibot";
 import { Unusable } from "../../machine/errors.ts";
-import type { Check, Merge, Protection, Pull, PullDraft, Review, ReviewDraft, Thread } from "../forge.ts";
+import type { Check, Merge, Pull, PullDraft, Review, ReviewDraft, Thread } from "../forge.ts";
 import { conflictWith, methodAmong, settledMerge } from "../merging.ts";
 import { noSuchPull } from "../refusals.ts";
 import { complaintIn, segment, shaped } from "../remote/api.ts";
@@ -134,21 +134,6 @@ async function tryMerge(
     });
     return (await look()) ?? { outcome: "blocked", why: complaintIn(reply) || "Gitea has not merged it" };
   }, look);
-}
-
-export async function protection(client: Client, branch: string): Promise<Protection> {
-  const Branch = v.object({
-    protected: v.boolean(),
-    required_approvals: v.number(),
-    enable_status_check: v.boolean(),
-    status_check_contexts: v.nullable(v.array(v.string()), []),
-  });
-  const found = await client.find("/branches", segment(branch), Branch);
-  return {
-    protected: found?.protected ?? false,
-    approvals: found?.required_approvals ?? 0,
-    checks: found?.enable_status_check ? found.status_check_contexts : [],
-  };
 }
 
 async function requirePull(client: Client, number: number): Promise<PullItem> {

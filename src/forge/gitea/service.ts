@@ -7,6 +7,7 @@ import type { Service } from "../remote/service.ts";
 import { Client } from "./client.ts";
 import * as issues from "./issues.ts";
 import * as labels from "./labels.ts";
+import { protection } from "./protection.ts";
 import * as pulls from "./pulls.ts";
 import { changesSince, closedSince, read } from "./threads.ts";
 
@@ -27,7 +28,7 @@ export async function connect(host: Host, name: string): Promise<Service> {
     discussions: null,
     describe: () => describe(api, client.root),
     rightsOf: (login) => rightsOf(api, client.root, login),
-    protection: (branch) => pulls.protection(client, branch),
+    protection: (branch) => protection(client, branch),
 
     changes: (cursor, known, thorough) => changesSince(client, cursor as number | null, known, thorough),
     closedSince: (time) => closedSince(client, time),

@@ -6,6 +6,7 @@ import { sha256 } from "../../machine/digest.ts";
 import { Unusable } from "../../machine/errors.ts";
 import { MIB, readText, writeWhole } from "../../machine/files.ts";
 import { type Host, homeOf } from "../../machine/host.ts";
+import { fromJson } from "../../machine/json.ts";
 import { Api, type ApiSettings, type Credential, shaped } from "../remote/api.ts";
 
 const SOURCE = "GITHUB_APP_KEY_FILE";
@@ -43,12 +44,9 @@ export function appCredential(
   }
 
   async function token(): Promise<string> {
-    const kept = v.safeParse(
-      v.pipe(v.string(), v.parseJson(), Grant),
-      existsSync(file) && readFileSync(file, "utf8"),
-    );
-    const good = kept.success && Date.parse(kept.output.expires_at) - host.now().getTime() > SPARE_MS;
-    return (good ? kept.output : await mint()).token;
+    const kept = existsSync(file) ? fromJson(Grant, readFileSync(file, "utf8")) : null;
+    const good = kept && Date.parse(kept.expires_at) - host.now().getTime() > SPARE_MS;
+    return (good ? kept : await mint()).token;
   }
 
   return { id, source: SOURCE, token };

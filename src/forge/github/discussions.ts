@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { Unusable } from "../../machine/errors.ts";
 import type { Comment, Discussion, Discussions, ThreadDraft } from "../forge.ts";
 import { requireComment, requireDraft } from "../limits.ts";
-import { once, sameText } from "../remote/once.ts";
+import { once, postOnce, sameText } from "../remote/once.ts";
 import { folded } from "../store.ts";
 import type { Client } from "./client.ts";
 import { allOf, Edits, PAGE, PAGE_INFO, POST_FIELDS, PostNode, pageOf } from "./posts.ts";
@@ -63,17 +63,17 @@ export class GithubDiscussions implements Discussions {
   async comment(number: number, body: string): Promise<Comment> {
     requireComment(body);
     const node = await this.require(number, null);
-    const earlier = new Set((await this.whole(node)).comments.map(({ id }) => id));
     const mutation = `mutation($input: AddDiscussionCommentInput!) {
       made: addDiscussionComment(input: $input) { comment { ${POST_FIELDS} } } }`;
     const Made = v.object({ made: v.object({ comment: PostNode }) });
-    return once(
+    return postOnce(
+      body,
+      (await this.whole(node)).comments,
       async () => {
         const { comment } = (await this.client.mutate(Made, mutation, { discussionId: node.id, body })).made;
         return (await Edits.of(this.client, [])).comment(comment);
       },
-      async () =>
-        (await this.read(number))?.comments.find((it) => !earlier.has(it.id) && sameText(body, it.body)),
+      async () => (await this.read(number))?.comments ?? [],
     );
   }
 

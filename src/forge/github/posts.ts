@@ -43,8 +43,11 @@ export async function allOf<Node>(
   next: (after: string | null) => Promise<Page<Node>>,
 ): Promise<Node[]> {
   const nodes = [...first.nodes];
-  for (let page = first; page.pageInfo.hasNextPage; nodes.push(...page.nodes))
+  let page = first;
+  while (page.pageInfo.hasNextPage) {
     page = await next(page.pageInfo.endCursor);
+    nodes.push(...page.nodes);
+  }
   return nodes;
 }
 
@@ -69,8 +72,8 @@ export class Edits {
     const histories = new Map<string, string[]>();
     for (let start = 0; start < ids.length; start += PAGE) {
       const variables = { ids: ids.slice(start, start + PAGE) };
-      for (const node of (await client.query(v.object({ nodes: v.array(History) }), query, variables))
-        .nodes) {
+      const batch = await client.query(v.object({ nodes: v.array(History) }), query, variables);
+      for (const node of batch.nodes) {
         const edits = node?.userContentEdits;
         if (!node || !edits || edits.nodes.length === 0 || edits.totalCount > edits.nodes.length) continue;
         histories.set(node.id, [...new Set(edits.nodes.map(({ editor }) => editor))]);

@@ -8,6 +8,7 @@ import { Client } from "./client.ts";
 import { findCredential } from "./credential.ts";
 import { GithubDiscussions } from "./discussions.ts";
 import * as issues from "./issues.ts";
+import * as labels from "./labels.ts";
 import { protection } from "./protection.ts";
 import * as pulls from "./pulls.ts";
 import { readClosedSince, readNumbered } from "./threads.ts";
@@ -42,11 +43,11 @@ export async function connect(host: Host, name: string): Promise<Service> {
 
     createIssue: (draft) => issues.createIssue(client, draft),
     createComment: (number, body) => issues.createComment(client, number, body),
-    label: (thread, change) => issues.label(client, thread, change),
+    label: (thread, change) => labels.label(client, thread, change),
     assign: (thread, change) => issues.assign(client, thread, change),
     close: (thread, as) => issues.close(client, thread, as),
-    labels: () => issues.labels(client),
-    defineLabels: (labels) => issues.defineLabels(client, labels),
+    labels: () => labels.labels(client),
+    defineLabels: (wanted) => labels.defineLabels(client, wanted),
 
     createPull: (draft) => pulls.createPull(client, draft),
     openPullBetween: (branches) => pulls.openPullBetween(client, branches),

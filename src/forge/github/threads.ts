@@ -161,13 +161,7 @@ function threadOf(node: ThreadNode, edits: Edits): Thread {
     kind: isIssue ? "issue" : "pull",
     title,
     state: closed ? "closed" : "open",
-    closedAs: !closed
-      ? null
-      : isIssue
-        ? closingOf(node.stateReason)
-        : node.merged
-          ? "completed"
-          : "not-planned",
+    closedAs: closed ? closingOfNode(node) : null,
     labels: node.labels.nodes.map(({ name }) => name),
     assignees: node.assignees.nodes.map(({ login }) => login),
     url,
@@ -182,6 +176,11 @@ function threadOf(node: ThreadNode, edits: Edits): Thread {
       },
     }),
   };
+}
+
+function closingOfNode(node: ThreadNode): Closing | null {
+  if (node.__typename === "Issue") return closingOf(node.stateReason);
+  return node.merged ? "completed" : "not-planned";
 }
 
 export function closingOf(reason: string | null | undefined): Closing | null {

@@ -102,10 +102,10 @@ export async function watch(api: Api, root: string, list: List, last: Sighting |
   const mayHideNews = (end: Entry): boolean => Date.parse(end.stamp) >= (isNews(end) ? reached : top);
   const entries = [...first];
   let next = nextPage(reply);
-  for (let end = entries.at(-1); next && end && mayHideNews(end); ) {
+  while (next && entries.slice(-1).some(mayHideNews)) {
     reply = await api.read(next);
     entries.push(...shaped(v.array(list.entry), reply.body));
-    [next, end] = [nextPage(reply), entries.at(-1)];
+    next = nextPage(reply);
   }
 
   // A deletion leaves no entry. It shows as a gap in the stretch of the list that was read.

@@ -20,7 +20,9 @@ const shouted = v.pipe(text, v.toUpperCase());
 const TIME = "must be a time such as 2026-01-31T09:30:00Z";
 const NUMBER = `must be a whole number from 1 to ${LARGEST_NUMBER}`;
 
-function fields<const Entries extends v.ObjectEntries>(entries: Entries) {
+function fields<const Entries extends v.ObjectEntries>(
+  entries: Entries,
+): v.ObjectSchema<Entries, v.ErrorMessage<v.ObjectIssue>> {
   return v.object(entries, ({ received }) => (received === "undefined" ? "is missing" : "must be an object"));
 }
 

@@ -3,6 +3,7 @@ import { version } from "../../../package.json";
 import { sha256 } from "../../machine/digest.ts";
 import { ForgeFailure, messageOf, Unusable } from "../../machine/errors.ts";
 import type { Host } from "../../machine/host.ts";
+import { fromJson } from "../../machine/json.ts";
 import { screenLine } from "../../text/screen.ts";
 import { Budget, limited, type Rates } from "./budget.ts";
 import { persistently, Unclear } from "./once.ts";
@@ -213,11 +214,8 @@ export class Api {
     if (location && redirects < REDIRECTS)
       return this.exchange(call, this.urlOf(new URL(location, url).href), redirects + 1);
     // Some failures quote the credential that they were given.
-    const read = v.safeParse(
-      v.pipe(v.string(), v.parseJson()),
-      response.ok ? text : text.replaceAll(token, "[token]"),
-    );
-    return { status, headers, body: read.success ? read.output : null };
+    const said = response.ok ? text : text.replaceAll(token, "[token]");
+    return { status, headers, body: fromJson(v.unknown(), said) };
   }
 
   /** How long the forge says to wait, in milliseconds, or null if this is no rate limit. */

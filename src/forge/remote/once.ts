@@ -29,6 +29,19 @@ export function once<T>(write: () => Promise<T>, look: () => Promise<T | undefin
   });
 }
 
+/** `once` for a comment or a review, which is known by its text among those that were not there before. */
+export function postOnce<Post extends { id: string; body: string }>(
+  body: string,
+  before: Post[],
+  write: () => Promise<Post>,
+  list: () => Promise<Post[]>,
+): Promise<Post> {
+  const earlier = new Set(before.map(({ id }) => id));
+  return once(write, async () =>
+    (await list()).find((each) => !earlier.has(each.id) && sameText(body, each.body)),
+  );
+}
+
 /** Forges change line ends, and the space round a text. */
 export function sameText(sent: string, stored: string): boolean {
   return sent.replaceAll("\r\n", "\n").trim() === stored.replaceAll("\r\n", "\n").trim();

@@ -25,7 +25,7 @@ import { requireComment, requireDraft, requireLabels } from "../limits.ts";
 import type { ForgePlace } from "../open.ts";
 import { noSuchThread, publicAndShared, pullExists } from "../refusals.ts";
 import { Mirror } from "./mirror.ts";
-import { once, sameText } from "./once.ts";
+import { once, postOnce, sameText } from "./once.ts";
 import type { Service } from "./service.ts";
 
 /** Writers wait for the budget inside their turn, so a queue is slow. */
@@ -92,13 +92,11 @@ export class RemoteForge implements Forge {
 
   async comment(number: number, body: string): Promise<Comment> {
     requireComment(body);
-    const earlier = new Set((await this.held(number)).comments.map(({ id }) => id));
-    const comment = await once(
+    const comment = await postOnce(
+      body,
+      (await this.held(number)).comments,
       () => this.service.createComment(number, body),
-      async () =>
-        (await this.service.lastComments(number)).find(
-          (each) => !earlier.has(each.id) && sameText(body, each.body),
-        ),
+      () => this.service.lastComments(number),
     );
     await this.amend(number, ({ comments }) => ({
       comments: comments.some(({ id }) => id === comment.id) ? comments : [...comments, comment],
@@ -137,12 +135,8 @@ export class RemoteForge implements Forge {
 
   async review(number: number, draft: ReviewDraft): Promise<Review> {
     requireComment(draft.body);
-    const earlier = new Set((await this.reviews(number)).map(({ id }) => id));
-    return once(
-      () => this.service.createReview(number, draft),
-      async () =>
-        (await this.reviews(number)).find((each) => !earlier.has(each.id) && sameText(draft.body, each.body)),
-    );
+    const list = (): Promise<Review[]> => this.reviews(number);
+    return postOnce(draft.body, await list(), () => this.service.createReview(number, draft), list);
   }
 
   reviews(number: number): Promise<Review[]> {
