@@ -42,31 +42,13 @@ export function messageText(shown: ShownMessage): string[] {
   ];
 }
 
-export function workText({
-  number,
-  title,
-  kind,
-  state,
-  author,
-  branch,
-  labels,
-  flags,
-  body,
-  comments,
-  verdicts,
-  rulings,
-}: ShownWork): string[] {
+export function workText(shown: ShownWork): string[] {
+  const { number, title, kind, state, author, branch, labels, flags, body, comments, verdicts, rulings } =
+    shown;
+  const facts = [`${state} ${kind}`, `by the account ${author}`, ...(branch ? [`on ${branch}`] : [])];
   return [
     `#${number} ${title}`,
-    indented(
-      [
-        `${state} ${kind}`,
-        `by the account ${author}`,
-        ...(branch ? [`on ${branch}`] : []),
-        ...labels,
-        ...flags,
-      ].join(", "),
-    ),
+    indented([...facts, ...labels, ...flags].join(", ")),
     ...(body === "" ? [] : ["", indented(body)]),
     ...comments.flatMap(({ from, proof, quarantined, text }) => [
       "",

@@ -6,6 +6,7 @@ import { type Asking, ask } from "../messages/ask.ts";
 import { decisionWithId } from "../messages/decisions.ts";
 import { factsOf } from "./facts.ts";
 import { motionOf, puts } from "./motion.ts";
+import { proposalId } from "./posts.ts";
 import { minute } from "./record.ts";
 import { readSitting, type Sitting } from "./sitting.ts";
 import { summarise } from "./summary.ts";
@@ -16,7 +17,7 @@ export async function conclude(sitting: Sitting, actor: Participant): Promise<Si
   const { id, convened } = minutes;
   if (debate.state === "debating" || minutes.closed) return sitting;
   const { leading, recommendation, sections } = summarise(convened, debate, await factsOf(sitting));
-  const offers = leading.map((at) => ({ id: `P${at + 1}`, text: debate.proposals[at]?.text ?? "" }));
+  const offers = leading.map((at) => ({ id: proposalId(at), text: debate.proposals[at]?.text ?? "" }));
   const decision = await askOnce(channel, actor, {
     ...motionOf(minutes, debate.state, offers),
     recommendation,

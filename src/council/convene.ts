@@ -12,8 +12,8 @@ import { phraseFrom } from "../messages/send.ts";
 import { describeDuration } from "../text/time.ts";
 import { PROPOSAL_LIMIT } from "./posts.ts";
 import { allMinutes, type Convened, minute, SEATS, type Seat } from "./record.ts";
-import { kindsOf } from "./summary.ts";
 import template from "./templates/opening.md?raw";
+import { kindsOf } from "./worth.ts";
 
 const CATEGORY = "Committees";
 const LIMITS = { question: 500, seats: 9, proposals: 9, name: 100 };

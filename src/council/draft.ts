@@ -51,13 +51,10 @@ export function draft(channel: Channel, outcome: Outcome, terms: Terms): Draft {
   const chain = readChain(channel);
   const waiting = waitingDrafts(chain, outcome.thread);
   const same = waiting.find(({ text }) => text.endsWith(`\n${outcome.history}\n`));
-  if (
-    same &&
-    Object.values(terms)
-      .flat()
-      .every((term) => term === undefined)
-  )
-    return same;
+  const hasTerms = Object.values(terms)
+    .flat()
+    .some((term) => term !== undefined);
+  if (same && !hasTerms) return same;
   const drafted = written(channel, waiting[0]?.id ?? nextId(channel, chain), outcome, terms);
   refuseIdle(channel, drafted, terms);
   return drafted;

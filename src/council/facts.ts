@@ -1,15 +1,12 @@
 import * as v from "valibot";
+import { recordsIn } from "../loop/slot-file.ts";
 import { citationsIn } from "../trust/evidence/citations.ts";
 import { type Checked, checkAll } from "../trust/evidence/verify.ts";
 import type { Sitting } from "./sitting.ts";
-import type { Facts } from "./summary.ts";
+import type { Facts } from "./worth.ts";
 
 const CITATIONS_A_POST = 50;
-const Launch = v.pipe(
-  v.string(),
-  v.parseJson(),
-  v.object({ run: v.string(), participant: v.string(), program: v.string() }),
-);
+const Launch = v.object({ run: v.string(), participant: v.string(), program: v.string() });
 
 /** What the summary needs from outside the debate. */
 export async function factsOf(sitting: Sitting): Promise<Facts> {
@@ -28,13 +25,7 @@ function citationsOf({ channel, forge, minutes, debate, url }: Sitting, author: 
 }
 
 function launchedIn({ channel, minutes, debate }: Sitting): Map<string, string> {
-  const launches = channel.state
-    .view()
-    .everUnder("launches")
-    .flatMap(({ content }) => {
-      const read = v.safeParse(Launch, content);
-      return read.success ? [read.output] : [];
-    });
+  const launches = recordsIn(Launch, channel.state.view().everUnder("launches"));
   const launched = new Map<string, string>();
   for (const { id } of minutes.convened.seats) {
     const programs = debate.turns

@@ -1,8 +1,8 @@
 import type { Question } from "../authority/answers.ts";
 import { sha256 } from "../machine/digest.ts";
 import { screen } from "../text/screen.ts";
+import { excerpt } from "./posts.ts";
 import type { Closed, Minutes } from "./record.ts";
-import { words } from "./summary.ts";
 
 // Anyone who can push can write minutes, so they are believed only as far as the question that is signed bears them out.
 
@@ -20,13 +20,13 @@ export type Motion = Pick<Question, "id" | "question" | "options">;
 export function motionOf({ id, convened }: Minutes, state: Closed["state"], offers: Offer[]): Motion {
   const room = Math.floor(ROOM.proposals / Math.max(1, offers.length)) - ROOM.digest;
   const line = ({ id: proposal, text }: Offer): string => {
-    const start = words(text, room);
+    const start = excerpt(text, room);
     return `${proposal}: ${start}${start === `"${text}"` ? "" : ` (SHA-256 ${sha256(text).slice(0, 32)})`}`;
   };
   return {
     id: `committee-${id}`,
     question: [
-      `Committee ${id} ${state} on ${words(convened.question, ROOM.question)}`,
+      `Committee ${id} ${state} on ${excerpt(convened.question, ROOM.question)}`,
       ...offers.map(line),
       `Nothing binds until an approver runs remit ratify ${id}.`,
     ].join("\n"),

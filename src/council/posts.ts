@@ -1,5 +1,6 @@
 import { readBody, textUnder, writeBody } from "../channel/message/body.ts";
 import { sha256 } from "../machine/digest.ts";
+import { screenLine } from "../text/screen.ts";
 
 const HEADINGS = {
   position: "Position",
@@ -43,4 +44,15 @@ export function commitmentTo(text: string): string {
 
 export function commitmentIn(text: string): string | null {
   return /^COMMIT\W{1,4}([0-9a-fA-F]{64})\W*$/.exec(text)?.[1]?.toLowerCase() ?? null;
+}
+
+/** The first proposal is P1. */
+export function proposalId(index: number): string {
+  return `P${index + 1}`;
+}
+
+/** One line of a member's words, which can start no heading or list of its own. */
+export function excerpt(text: string, most: number): string {
+  const line = [...screenLine(text).text];
+  return `"${line.slice(0, most).join("")}${line.length > most ? "…" : ""}"`;
 }

@@ -1,7 +1,7 @@
 import type { Proof } from "../authority/authority.ts";
 import { screen, screenLine } from "../text/screen.ts";
 import type { Debate, Slot } from "./debate.ts";
-import type { Post } from "./posts.ts";
+import { type Post, proposalId } from "./posts.ts";
 import type { Seat } from "./record.ts";
 import { deadlineOf, type Sitting } from "./sitting.ts";
 
@@ -21,6 +21,9 @@ export interface ShownCommittee extends Pick<Debate, "state" | "round"> {
   silent: { round: number; from: string }[];
   ignored: { comment: string; from: string | null; why: string }[];
 }
+
+/** Minutes can name any patience, and `Date` ends soon after this. */
+const LAST_DATE = 8e15;
 
 const line = (text: string): string => screenLine(text).text;
 const block = (text: string): string => screen(text).text;
@@ -42,9 +45,9 @@ export function present(sitting: Sitting): ShownCommittee {
     })),
     turn: due && line(due.seat.id),
     step: due?.step ?? null,
-    until: due && new Date(Math.min(deadlineOf(sitting), 8e15)).toISOString(),
+    until: due && new Date(Math.min(deadlineOf(sitting), LAST_DATE)).toISOString(),
     decision: minutes.closed?.decision ?? null,
-    proposals: debate.proposals.map(({ text, by }, at) => ({ id: `P${at + 1}`, by, text: block(text) })),
+    proposals: debate.proposals.map(({ text, by }, at) => ({ id: proposalId(at), by, text: block(text) })),
     posts: turns.flatMap(({ round, seat, post }) =>
       post
         ? {
@@ -54,7 +57,7 @@ export function present(sitting: Sitting): ShownCommittee {
             position: block(post.position),
             evidence: block(post.evidence),
             concerns: block(post.concerns),
-            recommendation: `P${post.proposal + 1}`,
+            recommendation: proposalId(post.proposal),
           }
         : [],
     ),

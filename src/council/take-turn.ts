@@ -32,11 +32,13 @@ export async function takeTurn(
   const sitting = await forge.exclusively(async () => {
     const before = await readSitting(await channel.reopen(), id, participant);
     const due = requireTurn(before, participant, post === null);
-    await speak(
-      before,
-      participant,
-      post ? textFor(before, due, post) : heldPost(before, participant.id, true),
-    );
+    const text = post ? textFor(before, due, post) : heldPost(before, participant.id);
+    if (text === null)
+      throw new NotYet(
+        "not-held",
+        `The post of ${participant.id} is on the machine that committed to it. Reveal it there.`,
+      );
+    await speak(before, participant, text);
     return revealHeld(
       await pin(await readSitting(before.channel, id, participant), participant, run),
       participant,
@@ -81,7 +83,7 @@ export async function revealHeld(first: Sitting, actor: Participant): Promise<Si
     const { due, turns } = sitting.debate;
     const member = due?.step === "reveal" ? findParticipant(manifest, due.seat.id) : undefined;
     const able = member && (member.id === actor.id || (manifest.identity === "shared" && !mustSign(member)));
-    const text = able && heldPost(sitting, member.id, false);
+    const text = able && heldPost(sitting, member.id);
     if (!member || !text) return sitting;
     await speak(sitting, member, text);
     sitting = await pin(await readSitting(sitting.channel, sitting.minutes.id, actor), actor);
@@ -121,15 +123,9 @@ function textFor(sitting: Sitting, due: Slot, post: Post): string {
   return `COMMIT ${commitmentTo(text)}`;
 }
 
-function heldPost(sitting: Sitting, member: string, required: boolean): string {
+function heldPost(sitting: Sitting, member: string): string | null {
   const file = heldFile(sitting, member);
-  if (existsSync(file)) return readFileSync(file, "utf8");
-  if (required)
-    throw new NotYet(
-      "not-held",
-      `The post of ${member} is on the machine that committed to it. Reveal it there.`,
-    );
-  return "";
+  return existsSync(file) ? readFileSync(file, "utf8") : null;
 }
 
 function heldFile({ channel, minutes }: Sitting, member: string): string {

@@ -125,13 +125,9 @@ export function listOf(paths: string[]): string {
 function whyNot(board: Board, pull: Dossier): string {
   const last = pull.verdicts.at(-1);
   if (!last) return "";
-  const flaw =
-    last.commit !== pull.commit
-      ? ", an older head"
-      : pull.authors.includes(last.by)
-        ? ", an author"
-        : last.approves && last.proof !== board.manifest.loop.verdicts
-          ? ", and the manifest wants it signed"
-          : "";
-  return `; the last verdict is ${describeVerdict(last)}${flaw}`;
+  const said = `; the last verdict is ${describeVerdict(last)}`;
+  if (last.commit !== pull.commit) return `${said}, an older head`;
+  if (pull.authors.includes(last.by)) return `${said}, an author`;
+  const unproved = last.approves && last.proof !== board.manifest.loop.verdicts;
+  return unproved ? `${said}, and the manifest wants it signed` : said;
 }

@@ -10,10 +10,11 @@ import { isOnTask, leasePath, leasesIn } from "./leases.ts";
 import { markClaim, sayOnce, setLabels } from "./marks.ts";
 import { finishMerge } from "./merge.ts";
 import { pullTurn } from "./pull-turn.ts";
-import { escalate, markVerdicts } from "./review.ts";
+import { escalate } from "./review.ts";
 import { type Runner, requireRole } from "./runner.ts";
 import { slotWrite } from "./slot-file.ts";
 import { isAction } from "./turn.ts";
+import { markVerdicts } from "./verdict-marks.ts";
 
 type Chore = (desk: Desk, janitor: Participant) => Promise<string[]>;
 

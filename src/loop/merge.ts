@@ -18,7 +18,7 @@ import { passesTest } from "./test-run.ts";
 import type { Standing } from "./verdicts.ts";
 
 /** Ties a commit of the default branch to the head that was reviewed, which a squash would hide. */
-const MergeFile = v.object({
+export const MergeFile = v.object({
   format: v.literal(1),
   pull: v.number(),
   branch: v.string(),
@@ -71,12 +71,10 @@ export async function merge(
     const outcome = await withLock(join(channel.branches.lockDirectory, "gate"), async () => {
       seen = await look(await channel.reopen(), runner, number);
       const { pull } = seen;
-      const moved =
-        pull.commit !== trial.commit ||
-        pull.target.commit !== trial.target.commit ||
-        !isTested(channel, trial) ||
-        (halted && !seen.desk.board.halt);
-      return moved && isTested(seen.desk.channel, pull) ? null : pass(seen, participant, failure, dryRun);
+      const moved = pull.commit !== trial.commit || pull.target.commit !== trial.target.commit;
+      const untried = !isTested(channel, trial) || (halted && !seen.desk.board.halt);
+      if ((moved || untried) && isTested(seen.desk.channel, pull)) return null;
+      return pass(seen, participant, failure, dryRun);
     });
     if (outcome) return outcome;
   }
@@ -101,13 +99,8 @@ async function pass(
   const { number, commit, state, permission } = pull;
   const verdicts = atHead(pull).map(({ by, colour, approves, proof }) => ({ by, colour, approves, proof }));
   const refused: Merged = { merged: false, reasons: [], commit, verdicts, decision: null };
-  const reasons: Fault[] =
-    state === "merged"
-      ? []
-      : [
-          ...gateFaults(desk.board, pull),
-          ...(failure ? [{ condition: "checks" as const, text: failure.why }] : []),
-        ];
+  const reasons = state === "merged" ? [] : gateFaults(desk.board, pull);
+  if (failure && state !== "merged") reasons.push({ condition: "checks", text: failure.why });
   if (dryRun) return { ...refused, merged: state === "merged", reasons };
   if (failure && state === "open") await recordSetback(desk, merger, pull, failure);
   const asks =
@@ -170,15 +163,13 @@ function isTested({ manifest }: Channel, { checks, empty }: Dossier): boolean {
 
 /** It is run on what the merge would give. */
 async function failureOfTest(channel: Channel, merger: Participant, pull: Dossier): Promise<Failure | null> {
-  const {
-    repository,
-    manifest: {
-      loop: { test },
-    },
-  } = channel;
+  const { test } = channel.manifest.loop;
   const { target, commit } = pull;
   if (test === null || !isTested(channel, pull)) return null;
-  const merged = makeMerge(repository, target.commit, commit, { message: "Trial merge", author: merger });
+  const merged = makeMerge(channel.repository, target.commit, commit, {
+    message: "Trial merge",
+    author: merger,
+  });
   if (await passesTest(channel, test, merged ?? commit)) return null;
   return (await passesTest(channel, test, target.commit))
     ? { cause: "test", why: `the test command fails once it is merged: ${test}` }

@@ -10,14 +10,15 @@ import { type Desk, liveLease, openDesk } from "./board.ts";
 import { dropLease, heldByAnother } from "./claim.ts";
 import { refuseAuthor } from "./claim-pull.ts";
 import { type Dossier, readDossier } from "./dossier.ts";
-import { approvalsOf, atHead, leaseOn, pendingEscalation } from "./gate.ts";
+import { approvalsOf, leaseOn, pendingEscalation } from "./gate.ts";
 import { isRunOf, leasePath, leasesIn } from "./leases.ts";
-import { afterwards, setLabels } from "./marks.ts";
+import { afterwards } from "./marks.ts";
 import type { Colour, Finding, Tested } from "./rubric.ts";
 import { type Runner, requireRole } from "./runner.ts";
 import { askAbout } from "./sanctions.ts";
 import { slotWrite } from "./slot-file.ts";
 import { passesTest } from "./test-run.ts";
+import { markVerdicts, postVerdict } from "./verdict-marks.ts";
 import {
   type Standing,
   standingsOf,
@@ -48,8 +49,6 @@ export interface Reviewed {
   decision: number | null;
 }
 
-const POSTED_LIMIT = 60_000;
-
 /** Records a verdict on the pull request's head. The findings go in, and the colour comes out. */
 export async function review(
   channel: Channel,
@@ -67,7 +66,7 @@ export async function review(
   const pull = await readDossier(desk, number);
   await requireReviewable(desk, runner, pull, reviewing.commit);
   const tested = reviewing.test ? await testBoth(channel, pull) : null;
-  const said = {
+  const unsigned: VerdictFile = {
     format: 1,
     pull: number,
     commit: pull.commit,
@@ -75,21 +74,17 @@ export async function review(
     findings,
     pass,
     tested,
-  } as const;
-  const file = signed(
-    channel,
-    participant,
-    { ...said, time: channel.host.now().toISOString(), signature: null },
-    proxy,
-  );
-
+    time: channel.host.now().toISOString(),
+    signature: null,
+  };
+  const file = signed(channel, participant, unsigned, proxy);
   const verdicts = await record(channel, runner, pull, file);
   const verdict = verdicts.findLast(({ by, commit }) => by === file.by && commit === file.commit);
   if (!verdict)
     throw new Refused("unverified", "The verdict that was written does not verify. Run remit doctor.");
   const reviewed = { ...pull, verdicts };
   await afterwards(desk, async () => {
-    await post(desk, verdict);
+    await postVerdict(desk, verdict);
     await markVerdicts(desk, actor, reviewed);
   });
   const decision = await escalate(channel, actor, reviewed);
@@ -108,15 +103,6 @@ export async function escalate(channel: Channel, asker: Participant, pull: Dossi
   const quote = screenLine([...(found.join(" ") || "The tests fail.")].slice(0, 500).join("")).text;
   const question = `Let #${pull.number} go ahead? At ${commit.slice(0, 12)}, ${by} found it ${what}. Approve sets that aside; Refuse sends it back to be fixed. The finding: ${quote.slice(0, 700)}`;
   return askAbout(channel, asker, verdict.escalation, { question, re: pull.number });
-}
-
-/** Returns whether any label had to change. */
-export async function markVerdicts(desk: Desk, actor: Participant, pull: Dossier): Promise<boolean> {
-  const { approved, changesRequested } = desk.board.settings.labels;
-  const red = atHead(pull).some(({ blocks }) => blocks);
-  const wanted = { [approved]: !red && approvalsOf(desk.board, pull).length > 0, [changesRequested]: red };
-  const thread = desk.threads.get(pull.number);
-  return thread !== null && setLabels(desk, actor, thread, wanted);
 }
 
 async function requireReviewable(
@@ -171,11 +157,8 @@ function signed(
   file: VerdictFile,
   proxy: Participant | undefined,
 ): VerdictFile {
-  const {
-    host,
-    authority: { root },
-    manifest,
-  } = channel;
+  const { host, manifest } = channel;
+  const { root } = channel.authority;
   if (root === null || reviewer.keys.length === 0) {
     if (manifest.loop.verdicts === "signed")
       host.notice(`warning: only a signed verdict approves here, and ${reviewer.name} has no key.`);
@@ -217,29 +200,4 @@ async function record(
     };
   });
   return standings();
-}
-
-/** For people to read. The gate reads the slot. */
-async function post({ forge }: Desk, verdict: Standing): Promise<void> {
-  const { pull, commit, by, colour, approves, findings, tested, time } = verdict;
-  const mark = `Verdict by ${by} at ${commit}, ${time}:`;
-  if ((await forge.reviews(pull)).some(({ body }) => body.startsWith(mark))) return;
-  const line = (text: string): string => screenLine(text).text;
-  const tests =
-    tested &&
-    (tested.head
-      ? "pass"
-      : tested.base
-        ? "fail here, and pass at the merge base"
-        : "fail here, as at the merge base");
-  const body = [
-    `${mark} **${colour}**${approves ? ", approved" : ""}.\n`,
-    ...(tests ? [`- The tests ${tests}.`] : []),
-    ...findings.map(
-      ({ kind, text, evidence }) =>
-        `- ${kind}: ${line(text)}${evidence && `\n  Evidence: ${line(evidence)}`}`,
-    ),
-  ].join("\n");
-  const event = approves ? "approve" : colour === "red" ? "request-changes" : "comment";
-  await forge.review(pull, { commit, verdict: event, body: [...body].slice(0, POSTED_LIMIT).join("") });
 }

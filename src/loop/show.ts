@@ -48,18 +48,20 @@ export async function showWork(channel: Channel, number: number): Promise<ShownW
   };
   const { title, state, author, labels, body, pull } = thread;
   return {
-    ...{ number, kind: pull ? "pull" : "task", title: shown(title, screenLine), state, author },
+    number,
+    kind: pull ? "pull" : "task",
+    title: shown(title, screenLine),
+    state,
+    author,
     labels: labels.map((label) => shown(label, screenLine)),
     branch: pull ? shown(pull.head, screenLine) : null,
     body: shown(body),
     comments: judgeComments(identityOf(channel, forge), thread).map(
       ({ from, proof, keyword, text, quarantine }) => ({
-        ...{
-          from,
-          proof,
-          text: shown(keyword ? `${keyword}. ${text}` : text),
-          quarantined: quarantine !== null,
-        },
+        from,
+        proof,
+        text: shown(keyword ? `${keyword}. ${text}` : text),
+        quarantined: quarantine !== null,
       }),
     ),
     verdicts: (pull ? verdictsOn(channel, channel.state.view(), pull.head) : []).map((verdict) => ({

@@ -4,7 +4,12 @@ import type { Participant } from "../channel/participant.ts";
 import type { SlotVersion, SlotWrite } from "../git/slots.ts";
 
 export const Commit = v.pipe(v.string(), v.regex(/^[0-9a-f]{40}([0-9a-f]{24})?$/));
-export const Time = v.pipe(v.string(), v.isoTimestamp());
+/** ISO 8601 allows offsets, such as `+01`, that `Date` cannot read. */
+export const Time = v.pipe(
+  v.string(),
+  v.isoTimestamp(),
+  v.check((time) => !Number.isNaN(Date.parse(time))),
+);
 
 /** Anyone can push to a slot branch, so a file of another shape is nothing. */
 export function recordsIn<Shape>(schema: v.GenericSchema<unknown, Shape>, versions: SlotVersion[]): Shape[] {

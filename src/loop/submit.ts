@@ -51,15 +51,11 @@ async function leaseToSubmit(desk: Desk, runner: Runner, number: number): Promis
   const fix = liveLease(board, claim?.pull ?? number);
   if (fix?.role === "fixer" && isRunOf(fix, runner))
     return requireHolderRole(desk, runner, fix.number, "loop.submit");
-  if (
-    claim?.pull &&
-    (runner.role === "fixer" || !(isRunOf(claim, runner) || inherits(channel, runner, claim)))
-  ) {
-    if (
-      requireRole(channel, runner, "loop.submit", ["fixer", "worker", "tester"]) === "fixer" &&
-      !wasOusted(desk, runner, claim)
-    )
-      return claimPull(desk, { ...runner, role: "fixer" }, "fixer", { number: claim.pull });
+  const holds = (lease: Lease): boolean => isRunOf(lease, runner) || inherits(channel, runner, lease);
+  if (claim?.pull && (runner.role === "fixer" || !holds(claim))) {
+    const role = requireRole(channel, runner, "loop.submit", ["fixer", "worker", "tester"]);
+    if (role === "fixer" && !wasOusted(desk, runner, claim))
+      return claimPull(desk, { ...runner, role }, role, { number: claim.pull });
   }
   return requireHolderRole(desk, runner, claim?.number ?? number, "loop.submit");
 }

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import type { Channel } from "../authority/channel.ts";
 import { runGit } from "../git/run.ts";
 import { readTail } from "../machine/files.ts";
+import { signalGroup } from "../machine/process-group.ts";
 import { quoted } from "../text/screen.ts";
 
 const SHOWN_BYTES = 2000;
@@ -17,11 +18,7 @@ const SHOWN_BYTES = 2000;
 export async function passesTest(channel: Channel, command: string, commit: string): Promise<boolean> {
   const { host, repository, manifest } = channel;
   const scratch = mkdtempSync(join(host.env.TMPDIR || tmpdir(), "remit-test-run-"));
-  const [tree, home, log] = ["tree", "home", "log"].map((name) => join(scratch, name)) as [
-    string,
-    string,
-    string,
-  ];
+  const [tree, home, log] = [join(scratch, "tree"), join(scratch, "home"), join(scratch, "log")];
   try {
     mkdirSync(home);
     const { PATH, LANG } = host.env;
@@ -67,11 +64,7 @@ async function run(
   });
   closeSync(output);
   const [status] = await once(child, "exit");
-  try {
-    process.kill(-Number(child.pid), "SIGKILL");
-  } catch {
-    // The group is empty, as it should be.
-  }
+  signalGroup(child.pid, "SIGKILL");
   if (status === 0) return null;
   return child.killed ? `ran for over ${minutes} minutes` : `failed (${status ?? "killed"})`;
 }

@@ -2,7 +2,7 @@ import type { LoopRole } from "../channel/loop-roles.ts";
 import type { Manifest } from "../channel/manifest.ts";
 import { can, isSteward, type Operation, type Participant } from "../channel/participant.ts";
 
-const CHORES: Operation[] = ["contents.write", "issues.close", "issues.create"];
+const JANITOR_NEEDS: Operation[] = ["contents.write", "issues.close", "issues.create"];
 
 export interface Action {
   /** A message is for its `recipient`, and one that only has to be closed for the `steward`. A `member` has a seat on a committee, and an `owner` a stage of a pipeline. */
@@ -33,7 +33,7 @@ export function isAction(turn: Turn): turn is Action {
 export function holdersOf(
   { participants }: Manifest,
   role: LoopRole,
-  isAble = (_: Participant): boolean => true,
+  isAble: (participant: Participant) => boolean = () => true,
 ): string[] {
   return participants.filter((each) => each.loopRoles.includes(role) && isAble(each)).map(({ id }) => id);
 }
@@ -51,7 +51,7 @@ export function turnFor(role: LoopRole, who: string[], number: number, why: stri
 
 /** The steward keeps order where no janitor can do all of it. */
 export function janitorsOf(manifest: Manifest): string[] {
-  const isAble = (each: Participant): boolean => CHORES.every((operation) => can(each, operation));
+  const isAble = (each: Participant): boolean => JANITOR_NEEDS.every((operation) => can(each, operation));
   const named = holdersOf(manifest, "janitor", isAble);
   return named.length > 0
     ? named

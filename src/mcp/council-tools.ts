@@ -3,7 +3,7 @@ import { consolidated, rulingsFor } from "../authority/rulings.ts";
 import { present } from "../council/show.ts";
 import { readSitting } from "../council/sitting.ts";
 import { takeTurn } from "../council/take-turn.ts";
-import { Count, Text, type Tool, tool } from "./tool.ts";
+import { Count, Flag, Text, type Tool, tool } from "./tool.ts";
 
 const SHOWN = 10;
 
@@ -27,7 +27,7 @@ export const COUNCIL_TOOLS: Tool[] = [
     { loop: true },
     {
       id: Count,
-      reveal: v.optional(v.boolean()),
+      reveal: Flag,
       post: v.optional(
         v.object({
           position: v.string(),

@@ -19,7 +19,7 @@ import { waitForAnswer } from "../messages/wait.ts";
 import { brief } from "../steward/brief.ts";
 import { screen } from "../text/screen.ts";
 import { verify } from "../trust/evidence/verify.ts";
-import { Count, Text, Texts, type Tool, tool } from "./tool.ts";
+import { Count, Flag, Text, Texts, type Tool, tool } from "./tool.ts";
 
 export const LISTED = 20;
 /** Clients give up on a call after a minute. */
@@ -28,7 +28,6 @@ const LONGEST_WAIT = 50;
 const SENDABLE = TYPE_NAMES.filter((type) => type !== "decision");
 const SECTIONS = SENDABLE.map((type) => `${type}: ${MESSAGE_TYPES[type].required.join(", ")}`).join("; ");
 const OPENS = { operation: ["issues.create" as const] };
-const Flag = v.optional(v.boolean());
 
 /** A number names a message, a task or a pull request, and an agent need not know which. */
 function orElse<T>(other: () => Promise<T>): (error: unknown) => Promise<T> {
@@ -66,8 +65,14 @@ export const MESSAGE_TOOLS: Tool[] = [
     `Send a message. Its sections, by heading: ${SECTIONS}.`,
     OPENS,
     {
-      ...{ type: v.picklist(SENDABLE), to: v.array(v.string()), title: v.string() },
-      ...{ sections: v.record(v.string(), v.string()), re: Texts, due: Text, high: Flag, once: Text },
+      type: v.picklist(SENDABLE),
+      to: v.array(v.string()),
+      title: v.string(),
+      sections: v.record(v.string(), v.string()),
+      re: Texts,
+      due: Text,
+      high: Flag,
+      once: Text,
     },
     ({ channel, participant }, { type, to, title, sections, re, due, high, once }) => {
       const recipients = to.map((id) => requireParticipant(channel.manifest, id));
@@ -90,7 +95,8 @@ export const MESSAGE_TOOLS: Tool[] = [
     "Comment on a thread. A keyword moves a message on.",
     {},
     {
-      ...{ number: Count, text: v.string() },
+      number: Count,
+      text: v.string(),
       keyword: v.optional(v.picklist(["ACK", "BLOCKED", "DONE", "DECLINED", "FALLBACK", "WITHDRAWN"])),
     },
     async ({ channel, participant }, { number, keyword, text }) => {
@@ -150,11 +156,9 @@ export const MESSAGE_TOOLS: Tool[] = [
     OPENS,
     { id: v.string(), reason: Text },
     async (seat, { id, reason }) => ({
-      ...{
-        id,
-        number: (await withdraw(seat.channel, seat.participant, id, reason)).thread,
-        state: "withdrawn",
-      },
+      id,
+      number: (await withdraw(seat.channel, seat.participant, id, reason)).thread,
+      state: "withdrawn",
     }),
   ),
   tool(

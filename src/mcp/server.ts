@@ -14,8 +14,9 @@ import { LOOP_TOOLS } from "./loop-tools.ts";
 import { MESSAGE_TOOLS } from "./message-tools.ts";
 import type { Seat, Tool } from "./tool.ts";
 
+const TOOLS = [...MESSAGE_TOOLS, ...LOOP_TOOLS, ...COUNCIL_TOOLS];
 /** Characters of JSON in one reply. */
-export const REPLY_LIMIT = 20_000;
+const REPLY_LIMIT = 20_000;
 /** Writing JSON inside JSON can double it. */
 const PAGE = REPLY_LIMIT / 2 - 200;
 
@@ -23,7 +24,7 @@ const PAGE = REPLY_LIMIT / 2 - 200;
 export function serverFor(first: Channel, runner: Runner): McpServer {
   const server = new McpServer({ name: "remit", version });
   let last = { channel: first, stamp: null as string | null };
-  // Asking git takes longer than reading an inbox, so that goes on with the channel if no branch has moved.
+  // Asking git takes longer than reading an inbox, so `inbox` keeps the open channel if no branch has moved.
   const open = async ({ name }: Tool): Promise<Channel> => {
     const { repository, branches, defaultBranch, authority } = last.channel;
     const settled = !branches.remote && authority.root !== null && authority.stopped.length === 0;
@@ -32,10 +33,9 @@ export function serverFor(first: Channel, runner: Runner): McpServer {
       last = { channel: await last.channel.reopen(), stamp };
     return last.channel;
   };
-  for (const tool of [...MESSAGE_TOOLS, ...LOOP_TOOLS, ...COUNCIL_TOOLS].filter((it) =>
-    isOffered(it, { ...runner, channel: first }),
-  )) {
+  for (const tool of TOOLS.filter((it) => isOffered(it, { ...runner, channel: first }))) {
     const { name, description, reads } = tool;
+    // Showing a report to its recipient closes it.
     const annotations =
       reads && name !== "show" ? { readOnlyHint: true } : { destructiveHint: name === "merge" };
     server.registerTool(name, { description, inputSchema: published(tool), annotations }, async (input) => {

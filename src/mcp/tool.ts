@@ -21,6 +21,7 @@ export interface Tool {
 }
 
 export const Count = v.pipe(v.number(), v.integer());
+export const Flag = v.optional(v.boolean());
 export const Text = v.optional(v.string());
 export const Texts = v.optional(v.array(v.string()));
 

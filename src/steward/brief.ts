@@ -13,7 +13,7 @@ import { screen, screenLine } from "../text/screen.ts";
 import conduct from "./conduct.md?raw";
 
 /** What a coding agent takes in at the start of a session. */
-export const BRIEF_LIMIT = 10_000;
+const BRIEF_LIMIT = 10_000;
 
 const SHARES = { who: 800, grants: 3500, inbox: 2000, rulings: 2500 };
 

@@ -8,32 +8,25 @@ import { RemitError } from "../machine/errors.ts";
 import type { Host } from "../machine/host.ts";
 import { findPagerKey } from "../pager/home.ts";
 import { audit } from "./audit/audit.ts";
+import { advice, type Diagnosis, ok, problem } from "./diagnosis.ts";
 import { exposedKeys } from "./exposed-keys.ts";
 import { describeHosting, inspectHosting } from "./hosting.ts";
 import { reachOfAgents } from "./reach.ts";
 
-export interface Check {
+export interface Check extends Diagnosis {
   name: string;
-  status: "ok" | "advice" | "problem";
-  text: string;
 }
-
-type Verdict = Omit<Check, "name">;
 
 const PAGER_HERE =
   "The pager's key is here, so an agent under this account can give any answer that a press can. " +
   "Run the pager where no agent runs.";
 
-const ok = (text: string): Verdict => ({ status: "ok", text });
-const advice = (text: string): Verdict => ({ status: "advice", text });
-const problem = (text: string): Verdict => ({ status: "problem", text });
-
 /** Looks over this machine and the channel. A check that fails is reported, and the others still run. */
 export async function doctor(host: Host, start: string): Promise<Check[]> {
   const checks: Check[] = [];
-  const check = async (name: string, look: () => Verdict[] | Promise<Verdict[]>): Promise<void> => {
+  const check = async (name: string, look: () => Diagnosis[] | Promise<Diagnosis[]>): Promise<void> => {
     try {
-      checks.push(...(await look()).map((verdict) => ({ name, ...verdict })));
+      checks.push(...(await look()).map((found) => ({ name, ...found })));
     } catch (error) {
       if (!(error instanceof RemitError)) throw error;
       checks.push({ name, ...problem(error.message) });
@@ -58,12 +51,12 @@ export async function doctor(host: Host, start: string): Promise<Check[]> {
   return checks;
 }
 
-function tool({ env }: Host, name: string, argument: string): Verdict {
+function tool({ env }: Host, name: string, argument: string): Diagnosis {
   const { error } = spawnSync(name, [argument], { env, stdio: "ignore" });
   return error ? problem(`${name} is not on the PATH. Install it.`) : ok(`${name} is installed.`);
 }
 
-function seals(channel: Channel): Verdict {
+function seals(channel: Channel): Diagnosis {
   const { root, sequence, stopped } = channel.authority;
   if (stopped.length > 0) return problem(`${stopped.join(" ")} See remit recover --help.`);
   if (root === null)
@@ -74,14 +67,14 @@ function seals(channel: Channel): Verdict {
   return ok(`Seal ${sequence} governs. The root is ${root}.`);
 }
 
-function files(host: Host, { directory }: Channel): Verdict {
+function files(host: Host, { directory }: Channel): Diagnosis {
   const errors = errorsIn(lint(host, directory)).length;
   return errors > 0
     ? problem(`The work tree has errors (${errors}). Run remit lint.`)
     : ok("The work tree conforms.");
 }
 
-function keys({ host, manifest }: Channel): Verdict[] {
+function keys({ host, manifest }: Channel): Diagnosis[] {
   const exposed = exposedKeys(host, manifest).map(({ approver, where }) =>
     problem(
       `${approver}: your agents can approve as you. A listed key signs unattended here, from ${where}. ` +

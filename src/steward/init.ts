@@ -1,10 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
-import type { Channel } from "../authority/channel.ts";
-import { foundChannel } from "../authority/found.ts";
-import { isUnguarded, type KeyFile, readKeyFile } from "../authority/key-file.ts";
+import { readKeyFile } from "../authority/key-file.ts";
 import { openChannel } from "../authority/open.ts";
-import { byPullRequest } from "../authority/sealing.ts";
 import { findChannelDirectory, NESTED_FOLDER } from "../channel/locate.ts";
 import { MANIFEST, type Manifest } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
@@ -13,14 +10,13 @@ import { errorsIn } from "../channel/problem.ts";
 import { checkManifest, MANIFEST_LIMIT, readManifest, requireManifest } from "../channel/read-manifest.ts";
 import { manifestText, type Outline } from "../channel/scaffold.ts";
 import type { ForgeKind } from "../forge/forge.ts";
-import { commitToBranch } from "../git/land.ts";
 import { Repository, refOf } from "../git/repository.ts";
-import { Refused, Unusable } from "../machine/errors.ts";
+import { Unusable } from "../machine/errors.ts";
 import { readText } from "../machine/files.ts";
 import type { Host } from "../machine/host.ts";
 import { dateIn } from "../text/time.ts";
+import { commitFirst, type Landed } from "./first-commit.ts";
 import { applySteps, planFiles, type Site, type Step, writes } from "./generate.ts";
-import { inspectHosting } from "./hosting.ts";
 
 export interface ChannelRequest {
   approvers: string[];
@@ -45,13 +41,7 @@ export interface Initialised {
   files: Pick<Step, "path" | "action">[];
 }
 
-export interface Founded extends Initialised {
-  /** Both are null if there was no key to seal with. */
-  root: string | null;
-  seal: string | null;
-  /** Where the default branch is protected, the pull request that carries the channel. */
-  pull: number | null;
-}
+export type Founded = Initialised & Landed;
 
 /** The channel that `init` would work on. A new or empty folder stands alone, as it does for `git init`. */
 export function existingChannel(directory: string): string | null {
@@ -111,7 +101,6 @@ export async function createChannel(
   const approvedOn = key ? null : dateIn(manifest.timezone, host.now());
   const options = { preset: outline.preset, force: request.force ?? false, branch, approvedOn };
   const steps = [manifestStep(site, text), ...planFiles(site, manifest, options)];
-  const written = steps.filter(writes);
   const repository = found ?? Repository.create(site.root, host, branch);
   const before = repository.resolve(refOf(branch));
   const undo = applySteps(site, steps);
@@ -122,10 +111,7 @@ export async function createChannel(
       const advice = `Switch from ${branch} to it, and run this again.`;
       throw new Unusable("not-default-branch", `A channel starts on ${channel.defaultBranch}. ${advice}`);
     }
-    if (channel.branches.remote) await requireFit(channel);
-    const landed = key
-      ? await commitSealed(channel, founder, written, key)
-      : await commitUnsealed(channel, founder, written);
+    const landed = await commitFirst(channel, founder, steps.filter(writes), key);
     // Once the pull request is merged, these files would stand in the way of git pull.
     if (landed.pull !== null) undo();
     return { ...result, ...landed };
@@ -133,56 +119,6 @@ export async function createChannel(
     if (repository.resolve(refOf(branch)) === before) undo();
     throw error;
   }
-}
-
-type Landed = Omit<Founded, keyof Initialised>;
-
-async function requireFit(channel: Channel): Promise<void> {
-  const { repository, branches, defaultBranch } = channel;
-  const [here, there] = [repository.resolve("HEAD"), branches.head(defaultBranch)];
-  if (here !== there)
-    throw new Unusable(
-      "out-of-step",
-      `${defaultBranch} differs from origin's. Pull and push, then run this again.`,
-    );
-  await inspectHosting(channel);
-}
-
-async function commitSealed(
-  { host, directory }: Channel,
-  founder: Participant,
-  written: Step[],
-  key: KeyFile,
-): Promise<Landed> {
-  const signing = { ...host, env: { ...host.env, REMIT_KEY: key.signsWith } };
-  const paths = written.map(({ path }) => path);
-  const { root, seal, pull } = await foundChannel(signing, directory, founder.id, paths);
-  if (isUnguarded(host, key)) {
-    const advice = `Give it one with: ssh-keygen -p -f ${key.signsWith}`;
-    host.notice(
-      `warning: the key has no passphrase, so agents on this machine can approve as you. ${advice}`,
-    );
-  }
-  return { root, seal, pull };
-}
-
-async function commitUnsealed(channel: Channel, founder: Participant, written: Step[]): Promise<Landed> {
-  const { authority, repository, branches, defaultBranch } = channel;
-  if (authority.root !== null || authority.stopped.length > 0)
-    throw new Refused(
-      "already-sealed",
-      "A sealed channel stood here, and still governs. See remit recover --help.",
-    );
-  const { outcome, commit } = await commitToBranch(repository, branches, defaultBranch, () => ({
-    changes: new Map(written.map(({ path, content }) => [path, content])),
-    message: `${founder.id}: start the channel`,
-    author: founder,
-  }));
-  const pull =
-    outcome === "protected" && commit
-      ? await byPullRequest(channel, founder, commit, "Start the channel")
-      : null;
-  return { root: null, seal: null, pull };
 }
 
 function isVacant(directory: string, ignored: string[] = []): boolean {

@@ -3,7 +3,7 @@ import { join, posix } from "node:path";
 import type { Channel } from "../authority/channel.ts";
 import { setParticipantKey, setTableKey } from "../channel/edit-manifest.ts";
 import { hasLoop, MANIFEST, requireParticipant } from "../channel/manifest.ts";
-import { requireManifest } from "../channel/read-manifest.ts";
+import { MANIFEST_LIMIT, requireManifest } from "../channel/read-manifest.ts";
 import { AGENTS, GUIDE, type Planned, planInstall, planRemoval, removeFiles } from "../loop/install.ts";
 import { RALLYPOINT } from "../loop/paths.ts";
 import { loopLabels, parseSettings, settingsOf } from "../loop/settings.ts";
@@ -72,7 +72,7 @@ export async function installLoop(channel: Channel, staffing: Staffing, dryRun: 
 function planStaffing({ repository, folder }: Channel, { roles, test }: Staffing): Planned[] {
   if (roles.length === 0 && test === undefined) return [];
   const path = posix.join(folder, MANIFEST);
-  const before = readText(join(repository.root, path), MIB, path);
+  const before = readText(join(repository.root, path), MANIFEST_LIMIT, path);
   let content = test === undefined ? before : setTableKey(before, "loop", "test", test);
   for (const [written, given] of roles) {
     const { id } = requireParticipant(requireManifest(content), written);

@@ -1,48 +1,36 @@
 import type { Channel } from "../authority/channel.ts";
 import { can, type Participant } from "../channel/participant.ts";
 import type { Rights } from "../forge/forge.ts";
-import type { Check } from "./doctor.ts";
-
-type Verdict = Omit<Check, "name">;
+import { advice, type Diagnosis, ok, problem } from "./diagnosis.ts";
 
 const MOST_ASKED = 50;
 
 /** Whether each agent's account reaches more than its tier should. A forge tells only of this repository. */
-export async function reachOfAgents(channel: Channel): Promise<Verdict[]> {
+export async function reachOfAgents(channel: Channel): Promise<Diagnosis[]> {
   const { forge: kind, identity, participants } = channel.manifest;
   const agents = participants.filter((each) => each.kind === "agent");
   const restricted = agents.filter(({ tier }) => tier === "restricted").map(({ name }) => name);
   if (kind === "local" || identity === "shared") {
     const shared = kind === "local" ? "your account on this machine" : "one account with everyone";
     const text = `${restricted.join(", ")}: a restricted agent that shares ${shared} reaches all that it does.`;
-    return restricted.length > 0 ? [{ status: "advice", text }] : [];
+    return restricted.length > 0 ? [advice(text)] : [];
   }
   const forge = await channel.forge();
-  const verdicts: Verdict[] = [];
+  const found: Diagnosis[] = [];
   for (const agent of agents.slice(0, MOST_ASKED))
-    verdicts.push(judged(agent, await forge.rightsOf(agent.login ?? "")));
-  return verdicts;
+    found.push(judged(agent, await forge.rightsOf(agent.login ?? "")));
+  return found;
 }
 
-function judged(agent: Participant, rights: Rights | null): Verdict {
+function judged(agent: Participant, rights: Rights | null): Diagnosis {
   const { name, login, tier } = agent;
   if (rights === null)
-    return {
-      status: "advice",
-      text: `The forge does not tell this token what ${name}'s account, ${login}, may do.`,
-    };
+    return advice(`The forge does not tell this token what ${name}'s account, ${login}, may do.`);
   if (rights === "admin")
-    return {
-      status: "problem",
-      text: `${name}'s account, ${login}, administers the repository. No agent should.`,
-    };
+    return problem(`${name}'s account, ${login}, administers the repository. No agent should.`);
   if (rights === "write" && (tier === "restricted" || !can(agent, "contents.write")))
-    return {
-      status: "advice",
-      text: `${name} is ${tier}, and its account, ${login}, can push and edit others' posts. Read access is enough to take part.`,
-    };
-  return {
-    status: "ok",
-    text: `${name}'s account has ${rights} access here. What it reaches elsewhere cannot be seen.`,
-  };
+    return advice(
+      `${name} is ${tier}, and its account, ${login}, can push and edit others' posts. Read access is enough to take part.`,
+    );
+  return ok(`${name}'s account has ${rights} access here. What it reaches elsewhere cannot be seen.`);
 }

@@ -6,14 +6,10 @@ import type { MessageDraft } from "../channel/message/compose.ts";
 import type { Participant } from "../channel/participant.ts";
 import { sha256 } from "../machine/digest.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
-import { Messages, type MessageThread } from "../messages/messages.ts";
+import { Messages } from "../messages/messages.ts";
 import { type Sent, sendMessage } from "../messages/send.ts";
 import { summarise } from "../messages/summary.ts";
-import { plainWords } from "../text/words.ts";
-
-/** A run of this many words is a copy, and no coincidence. */
-const RUN = 6;
-const MOST_COPIED = 60;
+import { refuseCopy } from "./copying.ts";
 
 export interface Carrying extends Pick<MessageDraft, "phrase" | "sections" | "high"> {
   /** The original's, if absent. */
@@ -66,34 +62,4 @@ function counterpartOf(carrier: Participant, from: Channel, into: Channel): Part
     "not-a-bridge",
     `Only a participant of both channels carries anything across, and ${carrier.name} is not one of ${into.manifest.name}.`,
   );
-}
-
-/** Citations may come along word for word, since they have to be checked again. */
-function refuseCopy({ thread, message, remarks }: MessageThread, text: string): void {
-  const prose = message.sections.filter(({ heading }) => !["Evidence", "Origin", "Once"].includes(heading));
-  const [parts, said] = [prose, remarks].map((some) => some.map((part) => plainWords(part.text))) as [
-    string[][],
-    string[][],
-  ];
-  const ours = plainWords(text);
-  const runsOf = (words: string[], length: number): string[] =>
-    words
-      .slice(0, Math.max(0, words.length - length + 1))
-      .map((_, at) => words.slice(at, at + length).join(" "));
-  const known = new Map<number, Set<string>>();
-  const copiedFrom = (words: string[]): number => {
-    const length = Math.min(RUN, words.length);
-    const runs = known.get(length) ?? new Set(runsOf(ours, length));
-    known.set(length, runs);
-    const starts = length < 3 ? [] : runsOf(words, length).flatMap((run, at) => (runs.has(run) ? at : []));
-    return new Set(starts.flatMap((start) => Array.from({ length }, (_, step) => start + step))).size;
-  };
-  const sum = (counts: number[]): number => counts.reduce((all, count) => all + count, 0);
-  const copied = sum(parts.map(copiedFrom));
-  const isMost = copied >= RUN && copied * 2 > sum(parts.map(({ length }) => length));
-  if (isMost || copied + sum(said.map(copiedFrom)) > MOST_COPIED)
-    throw new Refused(
-      "copy",
-      `That repeats too much of #${thread.number}. Say in your own words only what the other channel needs.`,
-    );
 }

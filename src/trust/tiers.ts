@@ -11,7 +11,7 @@ import { commitToBranch } from "../git/land.ts";
 import { sha256 } from "../machine/digest.ts";
 import { NotYet, Refused, Unusable } from "../machine/errors.ts";
 import { type Approved, approve, type Confirm } from "../messages/approving.ts";
-import { ask } from "../messages/ask.ts";
+import { type Asking, ask } from "../messages/ask.ts";
 import { protectedBranch } from "./ledgers.ts";
 import { type Tried, trialsIn } from "./trials.ts";
 
@@ -72,25 +72,29 @@ export async function raiseTier(
       to: approversOf(manifest),
       ...caseFor(agent, rows),
     };
-    const asked = await ask(channel, actor, asking).catch((error) => {
-      if (error instanceof Refused && error.code === "id-taken")
-        return { number: Number(error.details.number) };
-      return error instanceof Refused && error.code === "id-closed" ? null : Promise.reject(error);
-    });
-    if (asked)
+    const decision = await threadAsking(channel, actor, asking);
+    if (decision !== null)
       throw new NotYet(
         "undecided",
-        `The approvers are asked in #${asked.number}. Once they approve, run this again.`,
-        { decision: asked.number },
+        `The approvers are asked in #${decision}. Once they approve, run this again.`,
+        { decision },
       );
   }
   throw new Refused("asked-out", `That was asked ${ATTEMPTS} times on these rows. Add a trial first.`);
 }
 
-function caseFor(
-  { name }: Participant,
-  rows: Tried[],
-): { question: string; re: string[]; extra: { heading: string; text: string }[] } {
+/** Null if the thread under that id was closed with no answer. */
+async function threadAsking(channel: Channel, actor: Participant, asking: Asking): Promise<number | null> {
+  try {
+    return (await ask(channel, actor, asking)).number;
+  } catch (error) {
+    if (error instanceof Refused && error.code === "id-taken") return Number(error.details.number);
+    if (error instanceof Refused && error.code === "id-closed") return null;
+    throw error;
+  }
+}
+
+function caseFor({ name }: Participant, rows: Tried[]): Pick<Asking, "question" | "re" | "extra"> {
   const seen = (result: string): number =>
     rows.filter((row) => row.observedBy && row.result === result).length;
   const record = `${seen("PASS")} passed, ${seen("PARTIAL")} in part and ${seen("FAIL")} failed; ${rows.filter((row) => !row.observedBy).length} more are only claimed`;

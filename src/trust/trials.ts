@@ -52,14 +52,12 @@ export async function recordTrials(
   const date = dateIn(channel.manifest.timezone, channel.host.now());
   const own = writer.id === subject.id;
   const rows = trials.map(({ capability, test, result, evidence, notes }) => ({
-    ...{
-      date,
-      participant: subject.id,
-      capability: capability.trim(),
-      test,
-      result: own ? "CLAIMED" : result,
-      evidence,
-    },
+    date,
+    participant: subject.id,
+    capability: capability.trim(),
+    test,
+    result: own ? "CLAIMED" : result,
+    evidence,
     observed_by: own || result === "CLAIMED" ? "" : writer.id,
     notes: own && result !== "CLAIMED" ? `Says ${result}. ${notes}`.trim() : notes,
   }));

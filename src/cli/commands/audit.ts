@@ -13,11 +13,12 @@ export function define(program: Program, session: Session): void {
     .action(async ({ limit, export: folder }) => {
       const channel = await session.channel();
       const all = audit(channel);
-      const exporting = folder !== undefined && (await import("../../steward/audit/export.ts"));
-      const signatures = exporting
-        ? exporting.exportRecord(channel, resolve(session.host.cwd, folder), all)
-        : undefined;
-      if (exporting) session.host.notice(`Exported ${signatures} signatures. See ${folder}/README.md.`);
+      let signatures: number | undefined;
+      if (folder !== undefined) {
+        const { exportRecord } = await import("../../steward/audit/export.ts");
+        signatures = exportRecord(channel, resolve(session.host.cwd, folder), all);
+        session.host.notice(`Exported ${signatures} signatures. See ${folder}/README.md.`);
+      }
       const findings = all.slice(0, limit || undefined);
       const closing = all.length > 0 ? `${findings.length} of ${all.length} shown.` : "Nothing to report.";
       session.present({

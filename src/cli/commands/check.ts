@@ -5,8 +5,8 @@ import { MANIFEST, type Manifest } from "../../channel/manifest.ts";
 import { checkMessage } from "../../channel/message/check.ts";
 import { listOf } from "../../channel/message/envelope.ts";
 import { TYPE_NAMES } from "../../channel/message/types.ts";
-import { requireManifest } from "../../channel/read-manifest.ts";
-import { MIB, readText } from "../../machine/files.ts";
+import { MANIFEST_LIMIT, requireManifest } from "../../channel/read-manifest.ts";
+import { readText } from "../../machine/files.ts";
 import type { Program } from "../commands.ts";
 import type { Session } from "../session.ts";
 
@@ -31,7 +31,7 @@ export function define(program: Program, session: Session): void {
 
 function nearestManifest({ directory, host }: Session): Manifest | null {
   const channel = findChannelDirectory(directory);
-  if (channel) return requireManifest(readText(join(channel, MANIFEST), MIB, MANIFEST));
+  if (channel) return requireManifest(readText(join(channel, MANIFEST), MANIFEST_LIMIT, MANIFEST));
   host.notice(`There is no ${MANIFEST} at or above ${directory}, so names were not checked.`);
   return null;
 }

@@ -1,9 +1,8 @@
 import { signingApprover } from "../../authority/approver.ts";
 import { halt, haltIn, lift } from "../../authority/halt.ts";
-import { stewardOf } from "../../channel/manifest.ts";
 import type { Program } from "../commands.ts";
 import type { Session } from "../session.ts";
-import { sweptResult } from "./sweep.ts";
+import { actorOrSteward, sweptResult } from "../stewarding.ts";
 
 export function define(program: Program, session: Session): void {
   program
@@ -14,9 +13,7 @@ export function define(program: Program, session: Session): void {
     .action(async () => {
       const { cycle } = await import("../../steward/cycle.ts");
       const channel = await session.channel();
-      session.present(
-        sweptResult(await cycle(channel, session.as ? session.actor(channel) : stewardOf(channel.manifest))),
-      );
+      session.present(sweptResult(await cycle(channel, actorOrSteward(session, channel))));
     });
 
   program
@@ -33,7 +30,7 @@ export function define(program: Program, session: Session): void {
           text: lifted ? "The halt is lifted." : "The channel is not halted.",
         });
       }
-      await halt(channel, session.as ? session.actor(channel) : stewardOf(channel.manifest), options.reason);
+      await halt(channel, actorOrSteward(session, channel), options.reason);
       const why = haltIn(channel);
       session.present({
         json: { halted: true, why },

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { Channel } from "../../authority/channel.ts";
+import { openChannel } from "../../authority/open.ts";
 import { messageOf, Unusable } from "../../machine/errors.ts";
 import { MIB } from "../../machine/files.ts";
 import { type Caller, objectionTo } from "../../steward/hooks/before-tool.ts";
@@ -18,7 +18,7 @@ export function define(program: Program, session: Session): void {
     .option("--default <id>", "who acts if neither --as nor REMIT_AS says")
     .action(async (written, options) => {
       const event = written.replace(/[-_]/g, "").toLowerCase();
-      const who = (channel: Channel) => ({
+      const who: Caller["who"] = (channel) => ({
         participant: session.actor(channel, session.as ?? options.default),
         role: session.role,
       });
@@ -57,10 +57,7 @@ function callIn({ host }: Session, json: string): ToolCall {
 
 async function briefOrWhyNot(session: Session, who: Caller["who"]): Promise<string> {
   try {
-    const [{ brief }, { openChannel }] = await Promise.all([
-      import("../../steward/brief.ts"),
-      import("../../authority/open.ts"),
-    ]);
+    const { brief } = await import("../../steward/brief.ts");
     const channel = await openChannel(session.host, projectOf(session));
     const { participant, role } = who(channel);
     return await brief(channel, participant, role);

@@ -95,7 +95,7 @@ async function finishOnForge(
   session: Session,
   result: Initialised,
   next: string[],
-  { workflow = false, force = false },
+  { workflow = false, force = false }: { workflow?: boolean; force?: boolean },
 ): Promise<void> {
   const { host } = session;
   const files = [...result.files];

@@ -1,11 +1,12 @@
 import { Argument, Option } from "@commander-js/extra-typings";
-import { requireParticipant, stewardOf } from "../../channel/manifest.ts";
+import { requireParticipant } from "../../channel/manifest.ts";
 import { TIERS } from "../../channel/read-participants.ts";
 import { type Onboarded, onboard } from "../../trust/onboarding/onboard.ts";
 import { lowerTier, raiseTier } from "../../trust/tiers.ts";
 import type { Program } from "../commands.ts";
 import type { Session } from "../session.ts";
 import { confirmation, sealingResult } from "../signing.ts";
+import { actorOrSteward } from "../stewarding.ts";
 
 export function define(program: Program, session: Session): void {
   program
@@ -27,12 +28,7 @@ export function define(program: Program, session: Session): void {
     .option("--again", "try it anew")
     .action(async (id, onboarding) => {
       const channel = await session.channel();
-      const onboarded = await onboard(
-        channel,
-        session.as ? session.actor(channel) : stewardOf(channel.manifest),
-        id,
-        onboarding,
-      );
+      const onboarded = await onboard(channel, actorOrSteward(session, channel), id, onboarding);
       session.present({
         json: onboarded,
         text: linesOf(id, onboarded),

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Argument } from "@commander-js/extra-typings";
-import { stewardOf } from "../../channel/manifest.ts";
 import { Unusable } from "../../machine/errors.ts";
 import { writeWhole } from "../../machine/files.ts";
 import type { Swept } from "../../messages/sweep.ts";
@@ -12,7 +11,7 @@ import type { Program } from "../commands.ts";
 import { indented } from "../message-text.ts";
 import { threadNumber } from "../numbers.ts";
 import type { Session } from "../session.ts";
-import { sweptResult } from "./sweep.ts";
+import { actorOrSteward, sweptResult } from "../stewarding.ts";
 
 const ENDINGS = [
   ["done", "DONE", "as its owner: finish a stage, with its output"],
@@ -55,13 +54,7 @@ export function define(program: Program, session: Session): void {
     .action(async (name, { pull = null }) => {
       const channel = await session.channel();
       const swept: Swept = { done: [], problems: [] };
-      const id = await runPipeline(
-        channel,
-        session.as ? session.actor(channel) : stewardOf(channel.manifest),
-        name,
-        pull,
-        swept,
-      );
+      const id = await runPipeline(channel, actorOrSteward(session, channel), name, pull, swept);
       const result = sweptResult({ ...swept, done: [`Started ${id}.`, ...swept.done] });
       session.present({ ...result, json: { id, ...result.json } });
     });

@@ -1,5 +1,4 @@
 import { InvalidArgumentError } from "@commander-js/extra-typings";
-import { stewardOf } from "../../channel/manifest.ts";
 import { janitor } from "../../loop/janitor.ts";
 import { merge } from "../../loop/merge.ts";
 import { review } from "../../loop/review.ts";
@@ -8,6 +7,7 @@ import { submit } from "../../loop/submit.ts";
 import type { Program } from "../commands.ts";
 import { threadNumber } from "../numbers.ts";
 import type { Session } from "../session.ts";
+import { actorOrSteward } from "../stewarding.ts";
 
 export function define(program: Program, session: Session): void {
   program
@@ -75,7 +75,7 @@ export function define(program: Program, session: Session): void {
     .description("free dead claims, finish interrupted work, answer commands in comments, and mend labels")
     .action(async () => {
       const channel = await session.channel();
-      const actor = session.as ? session.actor(channel) : stewardOf(channel.manifest);
+      const actor = actorOrSteward(session, channel);
       const done = await janitor(channel, session.runner(channel, actor));
       session.present({ json: { done }, text: done.length > 0 ? done : "Nothing to do." });
     });

@@ -1,11 +1,6 @@
-import { posix } from "node:path";
 import { GOVERNANCE, JURISDICTIONS } from "../../channel/governance-paths.ts";
-import { approversOf } from "../../channel/manifest.ts";
-import { renderMarkdown } from "../../channel/render.ts";
 import { ratify } from "../../council/ratify.ts";
-import governance from "../../council/templates/governance.md?raw";
-import jurisdictions from "../../council/templates/jurisdictions.yml?raw";
-import { applySteps, planGenerated } from "../../steward/generate.ts";
+import { installGovernance } from "../../steward/governance.ts";
 import type { Program } from "../commands.ts";
 import { wholeNumber } from "../numbers.ts";
 import { listOf } from "../pairs.ts";
@@ -68,17 +63,7 @@ export function define(program: Program, session: Session): void {
       "write a starter GOVERNANCE.md and governance/jurisdictions.yml where there is none; commits nothing",
     )
     .action(async () => {
-      const { repository, folder, manifest } = await session.channel();
-      const site = { root: repository.root, folder };
-      const starters = {
-        [GOVERNANCE]: governance,
-        [JURISDICTIONS]: renderMarkdown(jurisdictions, { owner: approversOf(manifest)[0]?.id }),
-      };
-      const steps = Object.entries(starters).map(([path, content]) =>
-        planGenerated(site, { path: posix.join(folder, path), content }, false),
-      );
-      applySteps(site, steps);
-      const files = steps.map(({ path, action }) => ({ path, action }));
+      const files = installGovernance(await session.channel());
       const next = `Edit them, and then run: remit approve ${GOVERNANCE} ${JURISDICTIONS}`;
       session.present({
         json: { files },

@@ -1,16 +1,11 @@
 import { resolve } from "node:path";
-import type { Channel } from "../../authority/channel.ts";
-import { stewardOf } from "../../channel/manifest.ts";
-import type { Participant } from "../../channel/participant.ts";
 import type { Swept } from "../../messages/sweep.ts";
 import type { Program } from "../commands.ts";
 import type { Session } from "../session.ts";
-import { sweptResult } from "./sweep.ts";
+import { actorOrSteward, sweptResult } from "../stewarding.ts";
 
 export function define(program: Program, session: Session): void {
   const relay = program.command("relay").description("carry messages for agents that have only git");
-  const actorIn = (channel: Channel): Participant =>
-    session.as ? session.actor(channel) : stewardOf(channel.manifest);
 
   relay
     .command("sync")
@@ -21,7 +16,7 @@ export function define(program: Program, session: Session): void {
       const { sync } = await import("../../relay/sync.ts");
       const channel = await session.channel();
       const swept: Swept = { done: [], problems: [] };
-      await sync(channel, actorIn(channel), swept);
+      await sync(channel, actorOrSteward(session, channel), swept);
       session.present(sweptResult(swept));
     });
 
@@ -32,7 +27,11 @@ export function define(program: Program, session: Session): void {
     .action(async (path) => {
       const { importRelay } = await import("../../relay/import/import.ts");
       const channel = await session.channel();
-      const imported = await importRelay(channel, actorIn(channel), resolve(session.host.cwd, path));
+      const imported = await importRelay(
+        channel,
+        actorOrSteward(session, channel),
+        resolve(session.host.cwd, path),
+      );
       const { problems, admission, drafts, ...counts } = imported;
       const admit =
         channel.authority.root === null ? "commit the work tree" : `run remit approve ${admission.join(" ")}`;

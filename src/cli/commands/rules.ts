@@ -59,17 +59,8 @@ function printed(session: Session, channel: Channel, path: string, json: { files
   return { json: { ...json, path, text }, text: text.replace(/\n$/, "") };
 }
 
-function linesOf({
-  path,
-  version,
-  status,
-  inForce,
-  approvedBy,
-  appliesTo,
-  allows,
-  denies,
-  adoption,
-}: Listed): string[] {
+function linesOf(file: Listed): string[] {
+  const { path, version, status, inForce, approvedBy, appliesTo, allows, denies, adoption } = file;
   const standing = inForce ? `in force, approved by ${approvedBy.join(", ")}` : `not in force (${status})`;
   const behind = adoption?.filter(({ adopted }) => !adopted).map(({ participant }) => participant) ?? [];
   const details = Object.entries({ "applies to": appliesTo, allows, denies, "not adopted by": behind })

@@ -13,6 +13,12 @@ import type { Program } from "../commands.ts";
 import { wholeNumber } from "../numbers.ts";
 import type { Result, Session } from "../session.ts";
 
+interface Entry extends Pick<Precedent, "id" | "path" | "title" | "inForce" | "allows" | "denies"> {
+  amendedBy: string[];
+  reviewBy: string | null;
+  overdue: boolean;
+}
+
 export function define(program: Program, session: Session): void {
   program
     .command("rulings")
@@ -53,7 +59,7 @@ export function define(program: Program, session: Session): void {
     });
 }
 
-function entryOf(channel: Channel, precedent: Precedent) {
+function entryOf(channel: Channel, precedent: Precedent): Entry {
   const { id, path, title, inForce, allows, denies, ruling } = precedent;
   const amendedBy = amendmentsOf(channel, precedent).map((each) => each.id);
   return {

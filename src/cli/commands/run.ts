@@ -1,6 +1,5 @@
 import { InvalidArgumentError } from "@commander-js/extra-typings";
 import { openChannel } from "../../authority/open.ts";
-import { stewardOf } from "../../channel/manifest.ts";
 import { Unusable } from "../../machine/errors.ts";
 import { isPagerSetUp, Pager } from "../../pager/pager.ts";
 import { run } from "../../steward/run/run.ts";
@@ -11,6 +10,7 @@ import type { Program } from "../commands.ts";
 import { liveView } from "../live-view.ts";
 import { interval, wholeNumber } from "../numbers.ts";
 import type { Session } from "../session.ts";
+import { actorOrSteward } from "../stewarding.ts";
 
 const WEEK = 7 * 24 * HOUR;
 
@@ -39,14 +39,20 @@ export function define(program: Program, session: Session): void {
       const view = liveView(session.terminal);
       const host = { ...session.host, notice: view.notice };
       const channel = await openChannel(host, session.directory);
-      const steward = session.as ? session.actor(channel) : stewardOf(channel.manifest);
+      const steward = actorOrSteward(session, channel);
       if (usdADay !== null && usdADay < given.usdARun)
         throw new Unusable(
           "usage",
           `--usd-a-day leaves no room for one run of ${given.usdARun} dollars. Lower --usd-a-run.`,
         );
       const options = {
-        ...{ timeout: HOUR, pause: HOUR / 2, lease: HOUR / 2, ...given, env, usdADay, every },
+        timeout: HOUR,
+        pause: HOUR / 2,
+        lease: HOUR / 2,
+        ...given,
+        env,
+        usdADay,
+        every,
         launch: new Map(launch.map(commandIn)),
         until: until === undefined ? null : endOf(until, channel.manifest.timezone, host.now()),
         countFrom: retry ? host.now().toISOString() : "",
@@ -55,7 +61,8 @@ export function define(program: Program, session: Session): void {
       const stop = session.terminal.interrupted();
       const watched =
         isPagerSetUp(host) && (await watchChannel(host, session.directory, { as: session.as, every }));
-      const [pager, over] = [watched && new Pager(host), new AbortController()];
+      const pager = watched ? new Pager(host) : null;
+      const over = new AbortController();
       const paging = watched && pager && runPager(pager, [watched], over.signal);
       if (pager)
         host.notice("warning: the pager runs under the agents' account, where they could find its key.");
@@ -66,11 +73,11 @@ export function define(program: Program, session: Session): void {
           text: summaryText(summary),
           exit: summary.alarms.length > 0 ? 1 : 0,
         });
-        if (pager) await pager.flush();
+        await pager?.flush();
       } finally {
         over.abort();
         await paging;
-        if (pager) pager.close();
+        pager?.close();
       }
     });
 }
@@ -98,7 +105,7 @@ function duration(written: string): number {
 }
 
 function dollars(written: string): number {
-  if (/^\$?\d*\.?\d+$/.test(written) && Number(written.replace("$", "")) > 0)
-    return Number(written.replace("$", ""));
+  const amount = Number(/^\$?(\d*\.?\d+)$/.exec(written)?.[1]);
+  if (amount > 0) return amount;
   throw new InvalidArgumentError("Give an amount such as 20 or 2.50.");
 }

@@ -1,20 +1,18 @@
 import { Argument } from "@commander-js/extra-typings";
 import { requireParticipant } from "../../channel/manifest.ts";
 import type { MessageDraft } from "../../channel/message/compose.ts";
-import { MESSAGE_TYPES, type MessageType } from "../../channel/message/types.ts";
+import { type MessageType, TYPE_NAMES } from "../../channel/message/types.ts";
 import { Unusable } from "../../machine/errors.ts";
 import { prepareMessage, sendMessage } from "../../messages/send.ts";
 import type { Program } from "../commands.ts";
 import { listOf, pairsOf } from "../pairs.ts";
 import type { Session } from "../session.ts";
 
-const TYPES = Object.keys(MESSAGE_TYPES) as MessageType[];
-
 export function define(program: Program, session: Session): void {
   program
     .command("send")
     .description("send a message")
-    .addArgument(new Argument("[type]", "what it is").choices(TYPES))
+    .addArgument(new Argument("[type]", "what it is").choices(TYPE_NAMES))
     .usage("[options] <type>")
     .option("--from <id>", "the sender (default: whoever acts)")
     .requiredOption("--to <id...>", "the recipients")
@@ -32,35 +30,26 @@ export function define(program: Program, session: Session): void {
     .option("--force", "send it even if an open message has the same sender and title")
     .option("--once <key>", "send it only if no message of this sender has had this key")
     .action(async (named, options) => {
-      const type =
-        named ??
-        takeType([
-          options.to,
-          options.section,
-          options.sectionFile,
-          options.topic,
-          options.re,
-          options.basis,
-          options.file,
-        ]);
+      const { to, section, sectionFile, topic, re, basis, file } = options;
+      const type = named ?? takeType([to, section, sectionFile, topic, re, basis, file]);
       const channel = await session.channel();
       const written: MessageDraft = {
         type,
         from: session.actor(channel, options.from),
-        to: listOf(options.to).map((id) => requireParticipant(channel.manifest, id)),
+        to: listOf(to).map((id) => requireParticipant(channel.manifest, id)),
         phrase: options.title,
         sections: [
-          ...pairsOf("--section", options.section),
-          ...(await contentsOf(session, "--section-file", options.sectionFile)),
+          ...pairsOf("--section", section),
+          ...(await contentsOf(session, "--section-file", sectionFile)),
         ].map(([heading, text]) => ({ heading, text })),
-        re: listOf(options.re),
+        re: listOf(re),
         needs: options.needs,
         due: options.due,
-        basis: listOf(options.basis),
-        topics: listOf(options.topic),
+        basis: listOf(basis),
+        topics: listOf(topic),
         high: options.high,
       };
-      const draft = options.file ? await attached(session, written, options.file) : written;
+      const draft = file ? await attached(session, written, file) : written;
 
       if (options.dryRun) {
         const { title, labels, body } = await prepareMessage(channel, draft, options);
@@ -78,9 +67,10 @@ export function define(program: Program, session: Session): void {
 /** The type may follow any flag, as in rchan. A flag that takes a list has then read it as one more value. */
 function takeType(lists: (string[] | undefined)[]): MessageType {
   const [found, rival] = lists.flatMap((list = []) =>
-    TYPES.filter((type) => list.lastIndexOf(type) > 0).map((type) => ({ list, type })),
+    TYPE_NAMES.filter((type) => list.lastIndexOf(type) > 0).map((type) => ({ list, type })),
   );
-  if (!found || rival) throw new Unusable("usage", `Put the type straight after send: ${TYPES.join(", ")}.`);
+  if (!found || rival)
+    throw new Unusable("usage", `Put the type straight after send: ${TYPE_NAMES.join(", ")}.`);
   found.list.splice(found.list.lastIndexOf(found.type), 1);
   return found.type;
 }

@@ -84,7 +84,9 @@ function seals(links: Link[]): Signed[] {
     const [statement, ...signatures] = link.candidate.files;
     return {
       path: `seals/${sealName(link.statement.sequence, link.hash)}.json`,
-      ...{ bytes: statement.bytes, namespace: "remit-seal", under: link.previous ?? link },
+      bytes: statement.bytes,
+      namespace: "remit-seal",
+      under: link.previous ?? link,
       signatures: signatures.map(({ bytes }) => bytes.toString()),
     };
   });
@@ -116,11 +118,9 @@ function verdicts(channel: Channel, root: string, links: Link[]): Signed[] {
   return view.everUnder("verdicts").flatMap((version) =>
     recordsIn(VerdictFile, [version]).map((file) => ({
       path: `verdicts/${Math.trunc(file.pull)}-${version.position}.json`,
-      ...{
-        bytes: verdictStatement(root, file),
-        namespace: "remit-verdict",
-        signatures: [file.signature ?? ""],
-      },
+      bytes: verdictStatement(root, file),
+      namespace: "remit-verdict",
+      signatures: [file.signature ?? ""],
       under: links[sequenceWhenWritten(channel, STATE_BRANCH, view, version.position) - 1],
     })),
   );

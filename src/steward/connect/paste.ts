@@ -17,8 +17,12 @@ export function pastePrompt(channel: Channel, agent: Participant, commentsOnly: 
       "Only remit can reach the local forge. Such an agent needs GitHub or Gitea.",
     );
   return renderMarkdown(template, {
-    ...{ id: agent.id, name: agent.name, commentsOnly, works: agent.loopRoles.length > 0 },
-    ...{ repository: manifest.repository, forge: manifest.forge === "github" ? "GitHub" : "Gitea" },
+    id: agent.id,
+    name: agent.name,
+    commentsOnly,
+    works: agent.loopRoles.length > 0,
+    repository: manifest.repository,
+    forge: manifest.forge === "github" ? "GitHub" : "Gitea",
     protocol: inRepository(channel, "PROTOCOL.md"),
     steward: stewardOf(manifest).name,
     approver: approversOf(manifest)[0]?.name,

@@ -125,6 +125,7 @@ function valueAt(text: string, name: string, path: JSONPath): unknown {
       );
   }
   const node = tree && findNodeAtLocation(tree, path);
+  // The parser makes objects with no prototype, and those equal no plain one.
   return node && JSON.parse(JSON.stringify(getNodeValue(node)));
 }
 

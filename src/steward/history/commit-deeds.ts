@@ -29,12 +29,10 @@ export async function commitDeeds(chronicle: Chronicle, commit: string): Promise
     ? "Nothing on record: no seal and no merge by the gate holds it."
     : `It is not on ${channel.defaultBranch}.`;
   const made: Deed = {
-    ...{
-      ...chronicle.at(time),
-      who: name,
-      proof: "claimed",
-      did: `committed ${commit.slice(0, 12)}, ${quoted(subject)}`,
-    },
+    ...chronicle.at(time),
+    who: name,
+    proof: "claimed",
+    did: `committed ${commit.slice(0, 12)}, ${quoted(subject)}`,
     allowedBy: allowedBy.length > 0 ? allowedBy : [nothing],
   };
   return [made, ...seals, ...checks, ...(pull === null ? [] : await threadDeeds(chronicle, pull))];
@@ -45,13 +43,12 @@ function pullOf({ channel }: Chronicle, commit: string): number | null {
   const { repository } = channel;
   const merges = mergesIn(channel.state.view());
   const exact = merges.find((merge) => merge.as === commit || merge.commit === commit);
-  const holding = (): Set<string> =>
-    new Set(repository.git(["rev-list", "--ancestry-path", "--all", `^${commit}`]).split("\n"));
-  const later = exact ? new Set() : holding();
-  const found = exact ?? merges.find((merge) => later.has(merge.commit));
-  const wasThere =
-    found && !exact && repository.isAncestor(commit, repository.resolve(`${found.as}^`) ?? commit);
-  return found && !wasThere ? found.pull : null;
+  if (exact) return exact.pull;
+  const later = new Set(repository.git(["rev-list", "--ancestry-path", "--all", `^${commit}`]).split("\n"));
+  const found = merges.find((merge) => later.has(merge.commit));
+  if (!found) return null;
+  const wasThere = repository.isAncestor(commit, repository.resolve(`${found.as}^`) ?? commit);
+  return wasThere ? null : found.pull;
 }
 
 function sealsIn({ channel }: Chronicle, commit: string): Deed[] {

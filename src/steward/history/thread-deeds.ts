@@ -1,9 +1,8 @@
-import * as v from "valibot";
 import type { Answer } from "../../authority/answers.ts";
 import { usePath } from "../../authority/use.ts";
 import type { Thread } from "../../forge/forge.ts";
-import { Lease, leasePath } from "../../loop/leases.ts";
-import { mergePath } from "../../loop/merge.ts";
+import { historyOf, Lease, leasePath } from "../../loop/leases.ts";
+import { MergeFile, mergePath } from "../../loop/merge.ts";
 import { recordsIn } from "../../loop/slot-file.ts";
 import { closedBy } from "../../loop/task-text.ts";
 import { verdictPath, verdictsOn } from "../../loop/verdicts.ts";
@@ -22,13 +21,16 @@ export async function threadDeeds(chronicle: Chronicle, number: number): Promise
   if (read) return messageDeeds(chronicle, read);
 
   const task = thread.kind === "pull" ? closedBy(thread).task : number;
-  const claims = task === null ? [] : recordsIn(Lease, channel.state.view().versions(leasePath(task)));
+  const claims = task === null ? [] : historyOf(channel.state.view(), task);
   const numbers = new Set([task ?? number, ...claims.flatMap(({ pull }) => pull ?? []), number]);
   const deeds: Deed[] = [];
   for (const each of numbers) {
     const found = await messages.forge.thread(each);
-    if (found)
-      deeds.push(opening(chronicle, found), ...leaseDeeds(chronicle, each), ...pullDeeds(chronicle, found));
+    if (!found) continue;
+    const { pull } = found;
+    deeds.push(opening(chronicle, found), ...leaseDeeds(chronicle, each));
+    if (pull)
+      deeds.push(...verdictDeeds(chronicle, each, pull.head), ...mergeDeeds(chronicle, each, pull.merged));
   }
   return [...deeds, ...answersAbout(messages, numbers).flatMap((answer) => answerDeeds(chronicle, answer))];
 }
@@ -39,12 +41,10 @@ function messageDeeds(chronicle: Chronicle, read: MessageThread): Deed[] {
   const deeds = remarks
     .filter(({ keyword }) => keyword !== null)
     .map((remark) => ({
-      ...{
-        ...chronicle.at(remark.createdAt),
-        who: remark.from ?? "nobody known",
-        proof: remark.proof,
-        allowedBy: [],
-      },
+      ...chronicle.at(remark.createdAt),
+      who: remark.from ?? "nobody known",
+      proof: remark.proof,
+      allowedBy: [],
       did: `said ${remark.keyword}${ignored.has(remark) ? `, which does not count: ${ignored.get(remark)}` : ""}`,
     }));
   const outcome = asked?.recorded ? asked.outcome : null;
@@ -70,21 +70,12 @@ function answerDeeds(chronicle: Chronicle, answer: Answer): Deed[] {
     `${by} is an approver.`,
     ...(via ? [`It was pressed on ${via}, and the manifest's pager signed it.`] : []),
   ];
+  const given: Deed = { time: answered, seal, who: by, did, proof, allowedBy: standing };
   const [use] = state.view().versions(usePath(answer));
+  if (!use) return [given];
   const allowedBy = [`Decision ${id} (#${thread}), answered by ${signers.join(", ") || by} (${proof}).`];
-  return [
-    { time: answered, seal, who: by, did, proof, allowedBy: standing },
-    ...(use
-      ? [
-          {
-            ...chronicle.ofSlot(use),
-            did: `used the approval of ${action}`,
-            proof: "claimed" as const,
-            allowedBy,
-          },
-        ]
-      : []),
-  ];
+  const used = `used the approval of ${action}`;
+  return [given, { ...chronicle.ofSlot(use), did: used, proof: "claimed", allowedBy }];
 }
 
 function opening(chronicle: Chronicle, { createdAt, author, number, title, kind }: Thread): Deed {
@@ -119,40 +110,35 @@ function leaseDeeds(chronicle: Chronicle, number: number): Deed[] {
     );
 }
 
-function pullDeeds(chronicle: Chronicle, { number, pull }: Thread): Deed[] {
-  if (!pull) return [];
+function verdictDeeds(chronicle: Chronicle, number: number, branch: string): Deed[] {
   const { channel } = chronicle;
-  const view = channel.state.view();
+  const versions = channel.state.view().versions(verdictPath(branch));
   // Each verdict is judged by the keys of its own time.
-  const verdicts = view.versions(verdictPath(pull.head)).flatMap((version) => {
+  return versions.flatMap((version) => {
     const { seal } = chronicle.ofSlot(version);
     const authority = chronicle.past(seal) ?? channel.authority;
-    return verdictsOn({ manifest: authority.manifest, authority }, { versions: () => [version] }, pull.head)
+    return verdictsOn({ manifest: authority.manifest, authority }, { versions: () => [version] }, branch)
       .filter((verdict) => verdict.pull === number)
-      .map(({ time, by, colour, commit, proof }) => ({
-        ...{ time, seal, who: by, proof, did: `found #${number} ${colour} at ${commit.slice(0, 12)}` },
-        allowedBy: chronicle.grounds(seal, by, "loop.review", "reviewer"),
-      }));
+      .map(({ time, by, colour, commit, proof }) => {
+        const did = `found #${number} ${colour} at ${commit.slice(0, 12)}`;
+        const allowedBy = chronicle.grounds(seal, by, "loop.review", "reviewer");
+        return { time, seal, who: by, proof, did, allowedBy };
+      });
   });
-  const [merge] = view.versions(mergePath(number));
-  const [file] = recordsIn(v.object({ commit: v.string(), as: v.string() }), merge ? [merge] : []);
-  if (!merge || !file) {
-    const outside = {
-      ...chronicle.at(channel.host.now().toISOString()),
-      who: "nobody known",
-      proof: "claimed" as const,
-    };
-    return pull.merged
-      ? [
-          ...verdicts,
-          { ...outside, did: `has merged #${number}`, allowedBy: ["Nothing: the gate has no record of it."] },
-        ]
-      : verdicts;
+}
+
+function mergeDeeds(chronicle: Chronicle, number: number, merged: boolean): Deed[] {
+  const { state, host } = chronicle.channel;
+  const [version] = state.view().versions(mergePath(number));
+  const [file] = version ? recordsIn(MergeFile, [version]) : [];
+  if (version && file) {
+    const slot = chronicle.ofSlot(version);
+    const did = `recorded the merge of #${number} at ${file.commit.slice(0, 12)}, as ${file.as.slice(0, 12)}`;
+    const allowedBy = chronicle.grounds(slot.seal, slot.who, "loop.merge");
+    return [{ ...slot, did, proof: "claimed", allowedBy }];
   }
-  const slot = chronicle.ofSlot(merge);
-  const did = `recorded the merge of #${number} at ${file.commit.slice(0, 12)}, as ${file.as.slice(0, 12)}`;
-  return [
-    ...verdicts,
-    { ...slot, did, proof: "claimed", allowedBy: chronicle.grounds(slot.seal, slot.who, "loop.merge") },
-  ];
+  if (!merged) return [];
+  const now = chronicle.at(host.now().toISOString());
+  const allowedBy = ["Nothing: the gate has no record of it."];
+  return [{ ...now, who: "nobody known", proof: "claimed", did: `has merged #${number}`, allowedBy }];
 }

@@ -51,13 +51,11 @@ export async function shelf(
 /** Repeats a check until it passes, or patience runs out. */
 export async function soon({ patienceMs }: Ground, check: () => Promise<void>): Promise<void> {
   for (const end = Date.now() + patienceMs; Date.now() < end; await sleep(patienceMs / 50)) {
-    if (
-      await check().then(
-        () => true,
-        () => false,
-      )
-    )
-      return;
+    try {
+      return await check();
+    } catch {
+      // Only the last try, below, has its failure reported.
+    }
   }
   return check();
 }

@@ -5,7 +5,7 @@ import { version } from "../../../package.json";
 import { NESTED_FOLDER } from "../../channel/locate.ts";
 import { MANIFEST } from "../../channel/manifest.ts";
 import { REPOSITORY } from "../../channel/read-manifest.ts";
-import type { Forge } from "../../forge/forge.ts";
+import type { Catalogue, Forge } from "../../forge/forge.ts";
 import { openForge } from "../../forge/open.ts";
 import { LocalBranches } from "../../git/local-branches.ts";
 import { OriginBranches } from "../../git/origin-branches.ts";
@@ -85,7 +85,7 @@ async function testIn(
   const clauses: LiveReport["clauses"] = [];
   for (const clause of CONTRACT) {
     tell(clause.name);
-    const tag = `t${nonce().slice(0, 8).toLowerCase()}`;
+    const tag = `t${nonce().slice(0, 8)}`;
     const failure = await clause.hold({ ...ground, tag }).then(() => null, failureOf);
     for (const branch of PULL_CLAUSES.includes(clause) ? Object.values(branchesFor({ tag })) : [])
       await branches.remove(branch);
@@ -94,11 +94,8 @@ async function testIn(
   for (const number of await openThreads(writer))
     if (!before.has(number)) await writer.close(number, "not-planned");
 
-  const secrets = [name, new URL(cloneUrl, "file:///").host, account].filter(
-    (it) => it !== null && it !== "",
-  );
-  const anonymous = (text: string): string =>
-    secrets.reduce<string>((rest, it) => rest.replaceAll(`${it}`, "…"), text);
+  const secrets = [name, new URL(cloneUrl, "file:///").host, account ?? ""].filter(Boolean);
+  const anonymous = (text: string): string => secrets.reduce((rest, it) => rest.replaceAll(it, "…"), text);
   return {
     versions: `remit ${version}, node ${process.versions.node}, ${repository.git(["version"])}, ${process.platform}`,
     setting: `${kind}, ${described.public ? "public" : "private"}, ${account ? "a user" : "an app"} with ${rights ?? "unknown"} rights`,
@@ -113,8 +110,6 @@ function failureOf(error: unknown): string {
 }
 
 async function openThreads(forge: Forge): Promise<number[]> {
-  const file = ({ state }: { state: string }): { shelf: string; rank: number }[] => [
-    { shelf: state, rank: 0 },
-  ];
+  const file: Catalogue["file"] = ({ state }) => [{ shelf: state, rank: 0 }];
   return (await forge.threads()).shelf({ name: "by-state", version: "1", file }, "open").numbers;
 }

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import type { PullDraft } from "../../forge/forge.ts";
-import { listFiles, readBlobs } from "../../git/trees.ts";
+import { readFile } from "../../git/trees.ts";
 import { RemitError } from "../../machine/errors.ts";
-import { MIB, toText } from "../../machine/files.ts";
+import { MIB } from "../../machine/files.ts";
 import { type Clause, commit, draft, type Ground, soon } from "./clause.ts";
 
 interface Proposed extends PullDraft {
@@ -101,12 +101,7 @@ export const PULL_CLAUSES: Clause[] = [
       await branches.read([base]);
       const merged = branches.head(base) ?? "";
       assert.deepEqual(merge, { outcome: "merged", commit: merged });
-      const blobs = listFiles(repository, merged, ["a.txt"]).map(({ blob }) => blob);
-      assert.deepEqual(
-        [...readBlobs(repository, blobs, MIB).values()].map((it) => it && toText(it)),
-        ["changed again\n"],
-      );
-
+      assert.equal(readFile(repository, merged, "a.txt", MIB)?.toString(), "changed again\n");
       await branches.remove(head);
       assert.deepEqual(await writer.merge(number, { commit: tip, title: "Merge" }), merge);
       const [pull, thread] = [await writer.pull(number), await writer.thread(number)];

@@ -135,18 +135,14 @@ export class Foreman {
     const { agent, program, trigger } = chosen;
     const now = channel.host.now();
     const launch: Launch = {
-      ...{
-        format: 1,
-        run: `${trigger.role}-${trigger.number ?? 0}-${nonce().slice(0, 6)}`,
-        trigger: trigger.key,
-      },
-      ...{
-        participant: agent.id,
-        role: trigger.role,
-        number: trigger.number,
-        started: now.toISOString(),
-        ended: null,
-      },
+      format: 1,
+      run: `${trigger.role}-${trigger.number ?? 0}-${nonce().slice(0, 6)}`,
+      trigger: trigger.key,
+      participant: agent.id,
+      role: trigger.role,
+      number: trigger.number,
+      started: now.toISOString(),
+      ended: null,
       expires: new Date(now.getTime() + limits.timeout + SLACK_MS).toISOString(),
       program: basename(program.words[0] ?? ""),
       usd: limits.usdADay === null ? 0 : limits.usdARun,

@@ -150,14 +150,13 @@ async function promptOf(
 ): Promise<string> {
   const reviews = lease?.role === "reviewer";
   return renderMarkdown(template, {
-    ...{
-      id: agent.id,
-      role: trigger.role,
-      number: trigger.number,
-      why: trigger.why,
-      decisions: trigger.decisions,
-    },
-    ...{ branch: !reviews && lease?.branch, commit: reviews && lease.commit },
+    id: agent.id,
+    role: trigger.role,
+    number: trigger.number,
+    why: trigger.why,
+    decisions: trigger.decisions,
+    branch: !reviews && lease?.branch,
+    commit: reviews && lease.commit,
     base: channel.branches.head(channel.defaultBranch),
     text: (await textFor(channel, trigger.role)).trim(),
     brief: await brief(channel, agent, role),

@@ -87,11 +87,8 @@ export function barTo(
     attempts.filter((it) => it.ended?.as === as && it.started >= budget.countFrom);
   const failed = [...endedAs("limited").slice(LIMITS_EXCUSED), ...attempts.filter(counts)];
   if (failed.length >= ATTEMPTS) return "failing";
-  if (
-    today.filter((each) => number !== null && role !== "member" && each.number === number && counts(each))
-      .length >= LAUNCHES_A_THREAD
-  )
-    return "runaway";
+  const onThread = today.filter((each) => each.number === number && counts(each));
+  if (number !== null && role !== "member" && onThread.length >= LAUNCHES_A_THREAD) return "runaway";
   if (today.filter(({ ended }) => ended?.as !== "unstarted").length >= budget.runsADay) return "runs";
   const spent = today.reduce((sum, { usd }) => sum + usd, 0);
   if (budget.usdADay !== null && spent + budget.usdARun > budget.usdADay + 1e-9) return "money";

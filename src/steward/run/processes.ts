@@ -3,6 +3,7 @@ import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../machine/errors.ts";
 import type { Environment } from "../../machine/host.ts";
+import { signalGroup } from "../../machine/process-group.ts";
 
 const GRACE_MS = 5000;
 
@@ -38,13 +39,13 @@ export class Processes {
       ...[FILES.out, FILES.err].map((name) => openSync(join(folder, name), "w")),
     ];
     const child = spawn(file, args, { ...place, stdio, detached: true });
-    stdio.forEach((descriptor) => void closeSync(descriptor));
+    for (const descriptor of stdio) closeSync(descriptor);
     const { pid } = child;
     if (pid) reaper.stdin?.write(`+${pid}\n`);
     let timer: NodeJS.Timeout | undefined;
     const end = (): void => {
-      signal(pid, "SIGTERM");
-      timer = setTimeout(() => signal(pid, "SIGKILL"), GRACE_MS);
+      signalGroup(pid, "SIGTERM");
+      timer = setTimeout(() => signalGroup(pid, "SIGKILL"), GRACE_MS);
     };
     stop.addEventListener("abort", end);
     const exit = await new Promise<Exit>((resolve) => {
@@ -55,7 +56,7 @@ export class Processes {
     });
     stop.removeEventListener("abort", end);
     clearTimeout(timer);
-    signal(pid, "SIGKILL");
+    signalGroup(pid, "SIGKILL");
     if (pid) reaper.stdin?.write(`-${pid}\n`);
     return exit;
   }
@@ -73,13 +74,5 @@ export class Processes {
     });
     this.reaper.stdin?.on("error", () => {});
     return this.reaper;
-  }
-}
-
-function signal(group: number | undefined, name: NodeJS.Signals): void {
-  try {
-    if (group) process.kill(-group, name);
-  } catch {
-    // The group is empty already.
   }
 }

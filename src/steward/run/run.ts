@@ -40,7 +40,7 @@ export async function run(
   if (steward.roles.length === 0 || !can(steward, "contents.write") || !can(steward, "issues.create"))
     throw new Refused(
       "not-steward",
-      `This takes the steward or an approver, able to push and to open issues. Give --as.`,
+      "This takes the steward or an approver, able to push and to open issues. Give --as.",
     );
   const crew = new Crew(first, steward, options);
   for (const { approver, where } of exposedKeys(host, manifest))
@@ -57,23 +57,25 @@ export async function run(
   const chores: string[] = [];
   /** How many agents had ended when a cycle that then found nothing to do began. */
   let calmAfter = -1;
-  const ended = (): void => Object.values(bells).forEach((bell) => void bell.ring());
+  const ended = (): void => {
+    bells.look.ring();
+    bells.cycle.ring();
+  };
   const foreman = new Foreman({ steward, identities, crew, limits: options, tell: onlooker.tell, ended });
 
   async function repeat(bell: Bell, pause: number, step: (channel: Channel) => Promise<void>): Promise<void> {
     const backoff = new Backoff();
     while (!over.signal.aborted) {
-      const failed = await first
-        .reopen()
-        .then(step)
-        .then(
-          () => backoff.succeed(),
-          (error) => {
-            warn(error);
-            return Math.min(backoff.fail(), foreman.running.size > 0 ? pause : Infinity);
-          },
-        );
-      await bell.sleep(failed ?? pause, over.signal);
+      let rest = pause;
+      try {
+        await step(await first.reopen());
+        backoff.succeed();
+      } catch (error) {
+        warn(error);
+        // Running agents are still looked after at the usual pace, so that a halt reaches them.
+        rest = Math.min(backoff.fail(), foreman.running.size > 0 ? pause : Infinity);
+      }
+      await bell.sleep(rest, over.signal);
     }
   }
   const cycling = repeat(bells.cycle, every * LOOKS_A_CYCLE, async (channel) => {
@@ -81,8 +83,8 @@ export async function run(
     calmAfter = -1;
     const { done, problems } = await cycle(channel, steward, identities);
     chores.push(...done);
-    done.forEach((line) => void onlooker.tell(line));
-    problems.forEach((line) => void warn(line));
+    for (const line of done) onlooker.tell(line);
+    for (const line of problems) warn(line);
     if (done.length > 0) ended();
     else calmAfter = before;
     if (options.until === "idle") bells.look.ring();

@@ -38,7 +38,9 @@ export function summarise({ finished, alarms }: Foreman, chores: string[], ended
     usd,
   }));
   return {
-    ...{ ended, runs, usd: Number(runs.reduce((sum, { usd }) => sum + usd, 0).toFixed(4)) },
+    ended,
+    runs,
+    usd: Number(runs.reduce((sum, { usd }) => sum + usd, 0).toFixed(4)),
     merged: chores.flatMap((line) => /^Merged #(\d+)/.exec(line)?.[1] ?? []).map(Number),
     alarms: [...alarms.values()].map(({ title }) => title),
   };

@@ -1,0 +1,44 @@
+import type { Participant } from "../channel/participant.ts";
+import { screenLine } from "../text/screen.ts";
+import type { Desk } from "./board.ts";
+import type { Dossier } from "./dossier.ts";
+import { approvalsOf, atHead } from "./gate.ts";
+import { setLabels } from "./marks.ts";
+import type { Finding, Tested } from "./rubric.ts";
+import type { Standing } from "./verdicts.ts";
+
+// What people see of a verdict on the forge. The gate reads the slot.
+
+const POSTED_LIMIT = 60_000;
+
+/** Returns whether any label had to change. */
+export async function markVerdicts(desk: Desk, actor: Participant, pull: Dossier): Promise<boolean> {
+  const { approved, changesRequested } = desk.board.settings.labels;
+  const red = atHead(pull).some(({ blocks }) => blocks);
+  const wanted = { [approved]: !red && approvalsOf(desk.board, pull).length > 0, [changesRequested]: red };
+  const thread = desk.threads.get(pull.number);
+  return thread !== null && setLabels(desk, actor, thread, wanted);
+}
+
+/** Safe to repeat. */
+export async function postVerdict({ forge }: Desk, verdict: Standing): Promise<void> {
+  const { pull, commit, by, colour, approves, findings, tested, time } = verdict;
+  const mark = `Verdict by ${by} at ${commit}, ${time}:`;
+  if ((await forge.reviews(pull)).some(({ body }) => body.startsWith(mark))) return;
+  const body = [
+    `${mark} **${colour}**${approves ? ", approved" : ""}.\n`,
+    ...(tested ? [testsLine(tested)] : []),
+    ...findings.map(findingLines),
+  ].join("\n");
+  const event = approves ? "approve" : colour === "red" ? "request-changes" : "comment";
+  await forge.review(pull, { commit, verdict: event, body: [...body].slice(0, POSTED_LIMIT).join("") });
+}
+
+function testsLine({ head, base }: Tested): string {
+  if (head) return "- The tests pass.";
+  return `- The tests fail here, ${base ? "and pass" : "as"} at the merge base.`;
+}
+
+function findingLines({ kind, text, evidence }: Finding): string {
+  return `- ${kind}: ${screenLine(text).text}${evidence && `\n  Evidence: ${screenLine(evidence).text}`}`;
+}

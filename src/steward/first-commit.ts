@@ -1,0 +1,76 @@
+import type { Channel } from "../authority/channel.ts";
+import { foundChannel } from "../authority/found.ts";
+import { isUnguarded, type KeyFile } from "../authority/key-file.ts";
+import { byPullRequest } from "../authority/sealing.ts";
+import type { Participant } from "../channel/participant.ts";
+import { commitToBranch } from "../git/land.ts";
+import { Refused, Unusable } from "../machine/errors.ts";
+import type { Step } from "./generate.ts";
+import { inspectHosting } from "./hosting.ts";
+
+export interface Landed {
+  /** Both are null if there was no key to seal with. */
+  root: string | null;
+  seal: string | null;
+  /** Where the default branch is protected, the pull request that carries the channel. */
+  pull: number | null;
+}
+
+/** Commits a new channel's files: under its first seal, if there is a key. */
+export async function commitFirst(
+  channel: Channel,
+  founder: Participant,
+  written: Step[],
+  key: KeyFile | undefined,
+): Promise<Landed> {
+  if (channel.branches.remote) await requireFit(channel);
+  return key ? commitSealed(channel, founder, written, key) : commitUnsealed(channel, founder, written);
+}
+
+async function requireFit(channel: Channel): Promise<void> {
+  const { repository, branches, defaultBranch } = channel;
+  const [here, there] = [repository.resolve("HEAD"), branches.head(defaultBranch)];
+  if (here !== there)
+    throw new Unusable(
+      "out-of-step",
+      `${defaultBranch} differs from origin's. Pull and push, then run this again.`,
+    );
+  await inspectHosting(channel);
+}
+
+async function commitSealed(
+  { host, directory }: Channel,
+  founder: Participant,
+  written: Step[],
+  key: KeyFile,
+): Promise<Landed> {
+  const signing = { ...host, env: { ...host.env, REMIT_KEY: key.signsWith } };
+  const paths = written.map(({ path }) => path);
+  const { root, seal, pull } = await foundChannel(signing, directory, founder.id, paths);
+  if (isUnguarded(host, key)) {
+    const advice = `Give it one with: ssh-keygen -p -f ${key.signsWith}`;
+    host.notice(
+      `warning: the key has no passphrase, so agents on this machine can approve as you. ${advice}`,
+    );
+  }
+  return { root, seal, pull };
+}
+
+async function commitUnsealed(channel: Channel, founder: Participant, written: Step[]): Promise<Landed> {
+  const { authority, repository, branches, defaultBranch } = channel;
+  if (authority.root !== null || authority.stopped.length > 0)
+    throw new Refused(
+      "already-sealed",
+      "A sealed channel stood here, and still governs. See remit recover --help.",
+    );
+  const { outcome, commit } = await commitToBranch(repository, branches, defaultBranch, () => ({
+    changes: new Map(written.map(({ path, content }) => [path, content])),
+    message: `${founder.id}: start the channel`,
+    author: founder,
+  }));
+  const pull =
+    outcome === "protected" && commit
+      ? await byPullRequest(channel, founder, commit, "Start the channel")
+      : null;
+  return { root: null, seal: null, pull };
+}

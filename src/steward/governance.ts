@@ -1,0 +1,21 @@
+import { type Channel, inRepository } from "../authority/channel.ts";
+import { GOVERNANCE, JURISDICTIONS } from "../channel/governance-paths.ts";
+import { approversOf } from "../channel/manifest.ts";
+import { renderMarkdown } from "../channel/render.ts";
+import governance from "../council/templates/governance.md?raw";
+import jurisdictions from "../council/templates/jurisdictions.yml?raw";
+import { applySteps, planGenerated, type Step } from "./generate.ts";
+
+/** Writes a starter for each file of governance that the work tree lacks. It commits nothing. */
+export function installGovernance(channel: Channel): Omit<Step, "content">[] {
+  const site = { root: channel.repository.root, folder: channel.folder };
+  const starters = {
+    [GOVERNANCE]: governance,
+    [JURISDICTIONS]: renderMarkdown(jurisdictions, { owner: approversOf(channel.manifest)[0]?.id }),
+  };
+  const steps = Object.entries(starters).map(([path, content]) =>
+    planGenerated(site, { path: inRepository(channel, path), content }, false),
+  );
+  applySteps(site, steps);
+  return steps.map(({ path, action }) => ({ path, action }));
+}
