@@ -47,7 +47,11 @@ export function present(sitting: Sitting): ShownCommittee {
     step: due?.step ?? null,
     until: due && new Date(Math.min(deadlineOf(sitting), LAST_DATE)).toISOString(),
     decision: minutes.closed?.decision ?? null,
-    proposals: debate.proposals.map(({ text, by }, at) => ({ id: proposalId(at), by, text: block(text) })),
+    proposals: debate.proposals.map(({ text, by }, at) => ({
+      id: proposalId(at),
+      by: by && line(by),
+      text: block(text),
+    })),
     posts: turns.flatMap(({ round, seat, post }) =>
       post
         ? {
@@ -66,6 +70,6 @@ export function present(sitting: Sitting): ShownCommittee {
       .map(({ round, seat }) => ({ round, from: line(seat.id) })),
     ignored: debate.ignored
       .slice(-50)
-      .map(({ comment, from, why }) => ({ comment: line(comment), from, why })),
+      .map(({ comment, from, why }) => ({ comment: line(comment), from: from && line(from), why })),
   };
 }

@@ -52,7 +52,7 @@ export async function showWork(channel: Channel, number: number): Promise<ShownW
     kind: pull ? "pull" : "task",
     title: shown(title, screenLine),
     state,
-    author,
+    author: shown(author, screenLine),
     labels: labels.map((label) => shown(label, screenLine)),
     branch: pull ? shown(pull.head, screenLine) : null,
     body: shown(body),

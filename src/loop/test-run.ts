@@ -7,7 +7,7 @@ import type { Channel } from "../authority/channel.ts";
 import { runGit } from "../git/run.ts";
 import { readTail } from "../machine/files.ts";
 import { signalGroup } from "../machine/process-group.ts";
-import { quoted } from "../text/screen.ts";
+import { screen } from "../text/screen.ts";
 
 const SHOWN_BYTES = 2000;
 
@@ -36,14 +36,16 @@ export async function passesTest(channel: Channel, command: string, commit: stri
     runGit(tree, env, ["remote", "remove", "origin"]);
     runGit(tree, env, ["checkout", "--quiet", "--detach", commit]);
     const ending = await run(command, { cwd: tree, env }, log, manifest.loop.testMinutes);
-    if (ending !== null)
-      host.notice(
-        `At ${commit.slice(0, 12)}, the test command ${ending}:\n${quoted(readTail(log, SHOWN_BYTES).trim())}`,
-      );
+    if (ending !== null) host.notice(`At ${commit.slice(0, 12)}, the test command ${ending}:\n${endOf(log)}`);
     return ending === null;
   } finally {
     rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+/** The code under review wrote it, so it is screened, and indented so that it cannot pass for Remit's words. */
+function endOf(log: string): string {
+  return screen(readTail(log, SHOWN_BYTES).trim(), { quotesAsData: false }).text.replace(/^/gm, "  ");
 }
 
 /** How it failed, or null. It leads a process group, so that nothing it started outlives it. */

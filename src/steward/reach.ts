@@ -17,7 +17,8 @@ export async function reachOfAgents(channel: Channel): Promise<Diagnosis[]> {
   }
   const forge = await channel.forge();
   const found: Diagnosis[] = [];
-  for (const agent of agents.slice(0, MOST_ASKED))
+  // An agent that works through files needs no account.
+  for (const agent of agents.filter(({ login }) => login).slice(0, MOST_ASKED))
     found.push(judged(agent, await forge.rightsOf(agent.login ?? "")));
   return found;
 }

@@ -86,7 +86,8 @@ test("the export is checked with ssh-keygen and no Remit, and any change to it s
   const { root } = await tighten(shop);
   const folder = join(scratch(), "export");
   expect((await shop.as("")("audit", "--export", folder)).json.signatures).toBe(4);
-  expect((await shop.as("")("audit", "--export", folder)).code).toBe(2);
+  for (const taken of [folder, join(folder, "README.md")])
+    expect((await shop.as("")("audit", "--export", taken)).json.error.code).toBe("not-empty");
 
   const verify = (harm = (_) => {}, named = root) => {
     const copy = join(scratch(), "copy");

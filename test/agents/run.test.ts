@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { haltIn } from "../../src/authority/halt.ts";
 import { ATTEMPTS, barTo } from "../../src/steward/run/launches.ts";
+import { FILES, Processes } from "../../src/steward/run/processes.ts";
 import { programOf, readEnding } from "../../src/steward/run/programs.ts";
 import { nextTimeOfDay } from "../../src/text/time.ts";
 import { workshop } from "../loop/workshop.ts";
@@ -156,6 +157,17 @@ describe("limits", () => {
       ["scout keeps failing"],
       4,
     ]);
+  });
+
+  test("a program that the system refuses at once ends its run like any that did not start", async () => {
+    const folder = scratch();
+    const prompt = join(folder, FILES.prompt);
+    writeFileSync(prompt, "");
+    const processes = new Processes();
+    const exit = await processes
+      .run([join(prompt, "agent")], { cwd: folder, env: {} }, folder, new AbortController().signal)
+      .finally(() => processes.close());
+    expect(exit).toEqual({ status: null, how: "did not start (spawn ENOTDIR)" });
   });
 
   test("an agent whose token has expired is stopped, and does not spend the team's day", async () => {

@@ -49,8 +49,10 @@ export function define(program: Program, session: Session): void {
         trialsIn(channel).filter(({ participant }) => !id || participant === id),
       ).map((it) => ({ ...it, capability: line(it.capability) }));
       const rows = standings.map(({ participant, capability, claimed, observed }) => [
-        ...[participant, capability, claimed ?? "-"],
-        observed ? `${observed.result}, by ${observed.observedBy} on ${observed.date}` : "-",
+        participant,
+        capability,
+        line(claimed ?? "-"),
+        observed ? `${observed.result}, by ${observed.observedBy} on ${line(observed.date)}` : "-",
       ]);
       session.present({
         json: { standings },

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { answerStatement, fileText, parseAnswer } from "../../authority/answer-file.ts";
 import { outcomeOf } from "../../authority/answers.ts";
@@ -41,11 +41,12 @@ export function exportRecord(channel: Channel, directory: string, findings: Find
   const { root, sequence, manifest } = channel.authority;
   if (root === null)
     throw new Unusable("unsealed", "This channel has no seal, so there is nothing to verify.");
-  if (existsSync(directory) && readdirSync(directory).length > 0)
-    throw new Unusable("not-empty", `${directory} is not empty. Name a new folder.`);
+  if (existsSync(directory) && (!statSync(directory).isDirectory() || readdirSync(directory).length > 0))
+    throw new Unusable("not-empty", `${directory} is not an empty folder. Name a new one.`);
   const { links, objects } = readChain(channel);
   const files = new Map<string, string | Buffer>();
-  const [rows, signers] = [[] as string[], new Set<string>()];
+  const rows: string[] = [];
+  const signers = new Set<string>();
   for (const { path, bytes, namespace, signatures, under } of [
     ...seals(links),
     ...answers(channel, links),

@@ -22,24 +22,25 @@ export interface Exit {
   how: string;
 }
 
+interface Place {
+  cwd: string;
+  env: Environment;
+}
+
 /** Starts agents, each as a process group. None outlives this process, even if that is killed outright. */
 export class Processes {
   private reaper: ChildProcess | undefined;
 
   /** No shell is involved. Standard input, output and error are the files of `folder`. */
-  async run(
-    [file = "", ...args]: string[],
-    place: { cwd: string; env: Environment },
-    folder: string,
-    stop: AbortSignal,
-  ): Promise<Exit> {
+  async run(words: string[], place: Place, folder: string, stop: AbortSignal): Promise<Exit> {
     const reaper = this.startReaper();
-    const stdio = [
-      openSync(join(folder, FILES.prompt), "r"),
-      ...[FILES.out, FILES.err].map((name) => openSync(join(folder, name), "w")),
-    ];
-    const child = spawn(file, args, { ...place, stdio, detached: true });
-    for (const descriptor of stdio) closeSync(descriptor);
+    let child: ChildProcess;
+    try {
+      child = start(words, place, folder);
+    } catch (error) {
+      // Node throws some failures to start, and emits the others.
+      return unstarted(error);
+    }
     const { pid } = child;
     if (pid) reaper.stdin?.write(`+${pid}\n`);
     let timer: NodeJS.Timeout | undefined;
@@ -49,7 +50,7 @@ export class Processes {
     };
     stop.addEventListener("abort", end);
     const exit = await new Promise<Exit>((resolve) => {
-      child.on("error", (error) => resolve({ status: null, how: `did not start (${messageOf(error)})` }));
+      child.on("error", (error) => resolve(unstarted(error)));
       child.on("exit", (status, name) =>
         resolve({ status, how: name ? `was ended by ${name}` : `exited ${status}` }),
       );
@@ -75,4 +76,20 @@ export class Processes {
     this.reaper.stdin?.on("error", () => {});
     return this.reaper;
   }
+}
+
+function start([file = "", ...args]: string[], place: Place, folder: string): ChildProcess {
+  const stdio = [
+    openSync(join(folder, FILES.prompt), "r"),
+    ...[FILES.out, FILES.err].map((name) => openSync(join(folder, name), "w")),
+  ];
+  try {
+    return spawn(file, args, { ...place, stdio, detached: true });
+  } finally {
+    for (const descriptor of stdio) closeSync(descriptor);
+  }
+}
+
+function unstarted(error: unknown): Exit {
+  return { status: null, how: `did not start (${messageOf(error)})` };
 }
