@@ -103,8 +103,8 @@ export interface Logged {
 
 /** What `tip` has and `base` lacks, starting with `tip`. */
 export function commitsBetween(repository: Repository, base: string, tip: string): Logged[] {
-  const log = repository.git(["log", "-z", "--topo-order", "--format=%H%n%an%n%B", `${base}..${tip}`]);
-  return log
+  return repository
+    .git(["log", "-z", "--topo-order", "--format=%H%n%an%n%B", ...PLAIN_LOG, `${base}..${tip}`])
     .split("\0")
     .filter(Boolean)
     .map((entry) => {

@@ -7,7 +7,7 @@ import { requireParticipant } from "../channel/manifest.ts";
 import { can, isSteward } from "../channel/participant.ts";
 import { stampOf } from "../git/stamp.ts";
 import type { Runner } from "../loop/runner.ts";
-import { messageOf, NotYet, RemitError } from "../machine/errors.ts";
+import { messageOf, NotYet, RemitError, Unusable } from "../machine/errors.ts";
 import { screen } from "../text/screen.ts";
 import { COUNCIL_TOOLS } from "./council-tools.ts";
 import { LOOP_TOOLS } from "./loop-tools.ts";
@@ -81,11 +81,14 @@ function replyWith(result: object, paged: boolean, page: number): CallToolResult
   const json = JSON.stringify(result);
   if (json.length <= REPLY_LIMIT)
     return { content: [{ type: "text", text: json }], structuredContent: { ...result } };
+  const pages = Math.ceil(json.length / PAGE);
+  if (!Number.isInteger(page) || page < 1 || page > pages)
+    throw new Unusable("no-such-page", `This reply has the pages 1 to ${pages}.`);
   const part = {
     truncated: true,
     ...(paged && {
       page,
-      pages: Math.ceil(json.length / PAGE),
+      pages,
       note: "This is one page of the JSON. Call again with `page`.",
     }),
     text: json.slice((page - 1) * PAGE, page * PAGE),

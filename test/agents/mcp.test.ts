@@ -134,6 +134,7 @@ test("a long reply comes in bounded pages that lose nothing, and a change of the
     sections: { Question: long, Purpose: "P", Fallback: "F" },
   });
   const { pages } = await mira("show", { number });
+  expect((await mira.raw("show", { number, page: pages + 1 })).isError).toBe(true);
   const parts = await Promise.all(
     Array.from({ length: pages }, (_, at) => mira.raw("show", { number, page: at + 1 })),
   );

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { changesTo } from "../../src/git/history.ts";
+import { changesTo, commitsBetween } from "../../src/git/history.ts";
 import { AWKWARD_PATHS, makeRepository, put } from "../rig/repository.ts";
 
 const brief = (changes) => changes.map(({ commit, path, blob }) => [commit, path, blob !== null]);
@@ -54,7 +54,11 @@ test("no path, subject or setting changes what is listed", () => {
   rig.commit(Object.fromEntries(AWKWARD_PATHS.map((path) => [path, path])), ":100644 100644 é b M");
   rig.git("mv", "--", "-dash.md", "moved.md");
   const head = rig.commit();
-  const list = () => [changesTo(rig.repository, head, [""]), changesTo(rig.repository, head, ["moved.md"])];
+  const list = () => [
+    changesTo(rig.repository, head, [""]),
+    changesTo(rig.repository, head, ["moved.md"]),
+    commitsBetween(rig.repository, `${head}~`, head),
+  ];
   const plain = list();
   const oldest = plain[0].slice(2);
   expect(oldest.map(({ path }) => path).sort()).toEqual([...AWKWARD_PATHS].sort());

@@ -43,7 +43,7 @@ export class Chronicle {
   }
 
   describe(commit: string): { time: string; name: string; email: string; subject: string } {
-    const format = ["--format=%at%n%an%n%ae%n%s", "--no-show-signature"];
+    const format = ["--format=%at%n%an%n%ae%n%s", "--no-show-signature", "--encoding=UTF-8"];
     const [seconds, name = "", email = "", subject = ""] = this.channel.repository
       .git(["log", "-1", ...format, commit])
       .split("\n");
