@@ -1,4 +1,6 @@
-import type { SlotView } from "../git/slots.ts";
+import type { NewerSlot } from "../git/slot-cache.ts";
+import type { SlotBranch } from "../git/slots.ts";
+import { describeNewer } from "../machine/format.ts";
 import type { Authority } from "./authority.ts";
 import type { Pin } from "./pin.ts";
 import { short } from "./seal.ts";
@@ -13,16 +15,21 @@ export function checkpointsOf(branch: string, { seals }: Authority, pin: Pin | n
 }
 
 /** Why this slot branch's history cannot be trusted, or null if it can. */
-export function slotFault(
-  branch: string,
-  view: SlotView,
-  authority: Authority,
-  pin: Pin | null,
-): string | null {
-  if (authority.root === null) return null;
+export function slotFault(slots: SlotBranch, authority: Authority, pin: Pin | null): string | null {
+  if (authority.root === null) return formatFault(slots, ({ stands }) => stands === 1, "delete it");
+  const [branch, view] = [slots.name, slots.unchecked()];
   const lost = checkpointsOf(branch, authority, pin).find((commit) => view.positionOf(commit) === null);
   if (lost) return `The branch ${branch} was rewound: it has lost commit ${short(lost)}.`;
   const start = authority.seals.findLast((seal) => seal.start)?.slots[branch];
   const judgedFrom = start ? (view.positionOf(start) ?? 0) : 0;
-  return view.lastMerge() > judgedFrom ? `The branch ${branch} has a merge, and must be linear.` : null;
+  if (view.lastMerge() > judgedFrom) return `The branch ${branch} has a merge, and must be linear.`;
+  return formatFault(slots, ({ position }) => position > judgedFrom, "a fresh start sets it aside");
+}
+
+/** Passing over a newer slot could free a task that is held, or replace an answer. But anyone can push one. */
+function formatFault(slots: SlotBranch, counts: (slot: NewerSlot) => boolean, remedy: string): string | null {
+  const slot = slots.newer().find(counts);
+  if (!slot) return null;
+  const name = `The slot ${slot.path.slice(0, 200).replace(/[^\w./+-]/g, "?")} on ${slots.name}`;
+  return `${describeNewer(name, slot.format)} If no later release wrote it, ${remedy}.`;
 }

@@ -83,19 +83,20 @@ function slotBranch(place: Place, authority: Authority, name: string, { caches }
   const file = join(stateDirectory, "cache", "slots.db");
   const cache = caches.get(file + name) ?? new SlotCache(repository, name, file);
   caches.set(file + name, cache);
-  return new SlotBranch({
+  const branch: SlotBranch = new SlotBranch({
     repository,
     branches,
     name,
     cache,
-    check(view) {
+    check() {
       if (isHosted(place) && !branches.remote) throw noOrigin(authority.manifest);
-      const fault = slotFault(name, view, authority, pin);
+      const fault = slotFault(branch, authority, pin);
       requireRunning(fault ? { ...authority, stopped: [fault] } : authority);
     },
     seen: (head) =>
       changePin(stateDirectory, (now) => now && { ...now, slots: { ...now.slots, [name]: head } }),
   });
+  return branch;
 }
 
 function checkAndPin(place: Place, authority: Authority, slotBranches: Record<string, SlotBranch>): void {
@@ -107,7 +108,7 @@ function checkAndPin(place: Place, authority: Authority, slotBranches: Record<st
     const head = branches.head(name);
     if (head !== null) slots[name] = head;
     if (pin?.seal === seal && pin.slots[name] === slots[name]) continue;
-    const fault = slotFault(name, branch.unchecked(), authority, pin);
+    const fault = slotFault(branch, authority, pin);
     if (fault) stopped.push(fault);
   }
   if (stopped.length === 0)

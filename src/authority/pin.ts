@@ -5,6 +5,7 @@ import * as v from "valibot";
 import { openDatabase, transaction } from "../machine/database.ts";
 import { Refused } from "../machine/errors.ts";
 import { writeWhole } from "../machine/files.ts";
+import { refuseNewer } from "../machine/format.ts";
 
 const Pin = v.object({
   format: v.literal(1),
@@ -22,12 +23,11 @@ const fileIn = (stateDirectory: string): string => join(stateDirectory, "pin.jso
 export function readPin(stateDirectory: string): Pin | null {
   const file = fileIn(stateDirectory);
   if (!existsSync(file)) return null;
-  const read = v.safeParse(v.pipe(v.string(), v.parseJson(), Pin), readFileSync(file, "utf8"));
+  const text = readFileSync(file, "utf8");
+  const read = v.safeParse(v.pipe(v.string(), v.parseJson(), Pin), text);
   if (read.success) return read.output;
-  throw new Refused(
-    "bad-pin",
-    `${file} is damaged, or a later Remit wrote it. Upgrade, or delete it and set REMIT_ROOT once.`,
-  );
+  refuseNewer(file, text);
+  throw new Refused("bad-pin", `${file} is damaged. Delete it, and set REMIT_ROOT once.`);
 }
 
 /** Moves the pin, unless another process has since: what that one saw may be newer. */

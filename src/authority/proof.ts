@@ -2,12 +2,14 @@ import type { Manifest } from "../channel/manifest.ts";
 import { type Participant, usesFiles } from "../channel/participant.ts";
 import type { Forge, Post } from "../forge/forge.ts";
 import { nonce, sha256 } from "../machine/digest.ts";
+import { describeNewer } from "../machine/format.ts";
 import type { Proof } from "./authority.ts";
 import type { Channel } from "./channel.ts";
 import { fingerprintAtHand, keyFile, requireKeyOf, sign, signUnattended } from "./signing.ts";
 import { fingerprint, signerOf, withoutArmour } from "./sshsig.ts";
 
 const SIGNATURE_LINE = /^Remit-Signature: v1 (\w{1,64}) (\S+)$/;
+const NEWER_SIGNATURE = /\nRemit-Signature: v([2-9]|[1-9]\d{1,8}) [^\n]*$/;
 const BOT = /^app\/|\[bot\]$/i;
 
 /** All that judging a post depends on. */
@@ -70,6 +72,8 @@ export function judgePost(
       if (key !== null && sender.keys.includes(key)) return judged("signed");
       return judged("claimed", `its signature is not ${sender.name}'s over this text`);
     }
+    const newer = NEWER_SIGNATURE.exec(text.trimEnd())?.[1];
+    if (newer) return judged("claimed", describeNewer("its signature", Number(newer)).slice(0, -1));
     if (mustSign(sender)) return judged("claimed", `it is unsigned, and ${sender.name} signs every post`);
   }
   const own = sender && distinct && isAccountOf(sender.login, post.author, identity.checksAuthors);

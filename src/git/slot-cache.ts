@@ -1,5 +1,6 @@
 import { type Database, isDamage, openDatabase, replaceDatabase, transaction } from "../machine/database.ts";
-import { MIB } from "../machine/files.ts";
+import { MIB, toText } from "../machine/files.ts";
+import { newerFormatOf } from "../machine/format.ts";
 import { blobOf, firstParentSteps, type Step } from "./history.ts";
 import type { Repository } from "./repository.ts";
 import { eachBlob } from "./trees.ts";
@@ -14,7 +15,7 @@ const STILL_STANDING = Number.MAX_SAFE_INTEGER;
  * A version stands from `position` up to, but not at, `until`. A deletion never stands.
  */
 const SCHEMA = {
-  version: 1,
+  version: 2,
   disposable: true,
   sql: `
     CREATE TABLE lines (id INTEGER PRIMARY KEY, branch TEXT NOT NULL);
@@ -29,7 +30,8 @@ const SCHEMA = {
       PRIMARY KEY (line, path, position)
     ) WITHOUT ROWID;
     CREATE INDEX versions_by_folder ON versions (line, folder, until);
-    CREATE TABLE blobs (id TEXT PRIMARY KEY, content BLOB NOT NULL)`,
+    CREATE TABLE blobs (id TEXT PRIMARY KEY, content BLOB NOT NULL);
+    CREATE TABLE newer (line INTEGER NOT NULL, path TEXT NOT NULL, position INTEGER NOT NULL, format INTEGER NOT NULL)`,
 } as const;
 
 /** Where a commit is in the cache. It means nothing in another copy of the file. */
@@ -37,6 +39,21 @@ interface Place {
   line: number;
   position: number;
   lastMerge: number;
+}
+
+/** A version of a slot in a format that this release cannot read. */
+export interface NewerSlot {
+  path: string;
+  position: number;
+  format: number;
+  /** 1 if it has not been overwritten or deleted since. */
+  stands: number;
+}
+
+interface Written {
+  path: string;
+  position: number;
+  blob: string;
 }
 
 type Statement = ReturnType<Database["prepare"]>;
@@ -68,6 +85,12 @@ export class SlotCache {
       damaged?.close();
       return query();
     }
+  }
+
+  newerAt(head: string): NewerSlot[] {
+    const sql = `SELECT path, position, format, until > :position AS stands
+      FROM newer CROSS JOIN versions USING (line, path, position) WHERE line = :line AND position <= :position`;
+    return this.select(head, sql);
   }
 
   private get database(): Database {
@@ -113,9 +136,8 @@ export class SlotCache {
         AND position = (SELECT max(position) FROM versions WHERE line = :line AND path = :path)`);
     // A hand-made tree can name one path twice.
     const addVersion = this.prepared("INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?, ?)");
-    const addBlob = this.prepared("INSERT OR IGNORE INTO blobs VALUES (?, ?)");
 
-    const blobs: string[] = [];
+    const written: Written[] = [];
     for (const { commit, parents, differences } of steps) {
       position++;
       if (parents.length > 1) lastMerge = position;
@@ -125,10 +147,25 @@ export class SlotCache {
         const folder = path.slice(0, Math.max(path.indexOf("/"), 0));
         endVersion.run({ line, path, position });
         addVersion.run(line, path, position, after ? STILL_STANDING : position, folder, blob);
-        if (blob) blobs.push(blob);
+        if (blob) written.push({ path, position, blob });
       }
     }
-    for (const [blob, content] of eachBlob(this.repository, blobs, SLOT_LIMIT)) addBlob.run(blob, content);
+    this.addContent(line, written);
     return { line, position, lastMerge };
+  }
+
+  private addContent(line: number, written: Written[]): void {
+    const addBlob = this.prepared("INSERT OR IGNORE INTO blobs VALUES (?, ?)");
+    const formats = new Map<string, number>();
+    const blobs = written.map(({ blob }) => blob);
+    for (const [blob, content] of eachBlob(this.repository, blobs, SLOT_LIMIT)) {
+      addBlob.run(blob, content);
+      const format = newerFormatOf(toText(content));
+      if (format !== null) formats.set(blob, format);
+    }
+    for (const { path, position, blob } of written) {
+      const format = formats.get(blob);
+      if (format) this.prepared("INSERT INTO newer VALUES (?, ?, ?, ?)").run(line, path, position, format);
+    }
   }
 }

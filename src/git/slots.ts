@@ -5,7 +5,7 @@ import type { Branches } from "./branches.ts";
 import { type CommitDraft, makeCommit } from "./commit.ts";
 import { land } from "./land.ts";
 import type { Repository } from "./repository.ts";
-import { SLOT_LIMIT, type SlotCache } from "./slot-cache.ts";
+import { type NewerSlot, SLOT_LIMIT, type SlotCache } from "./slot-cache.ts";
 import { type SlotView, viewAt } from "./slot-view.ts";
 
 export type { SlotVersion, SlotView } from "./slot-view.ts";
@@ -19,7 +19,7 @@ export interface SlotBranchOptions {
   /** Its file is disposable. Branches and processes may share that. */
   cache: SlotCache;
   /** Throws if the history cannot be trusted. */
-  check(view: SlotView): void;
+  check(): void;
   /** Is told of each head that this object wrote. */
   seen(head: string): void;
 }
@@ -37,14 +37,19 @@ export class SlotBranch {
 
   /** The slots at the head that was last read. */
   view(): SlotView {
-    const view = this.unchecked();
-    this.options.check(view);
-    return view;
+    this.options.check();
+    return this.unchecked();
   }
 
   /** The same, for auditing or mending a history that `check` refuses. */
   unchecked(): SlotView {
     return viewAt(this.options.cache, this.options.branches.head(this.name));
+  }
+
+  /** What a later release has written, up to the head that was last read. */
+  newer(): NewerSlot[] {
+    const head = this.options.branches.head(this.name);
+    return head === null ? [] : this.options.cache.newerAt(head);
   }
 
   /**

@@ -10,6 +10,7 @@ import { renderMarkdown } from "../channel/render.ts";
 import { sha256 } from "../machine/digest.ts";
 import { Unusable } from "../machine/errors.ts";
 import { MIB, readText } from "../machine/files.ts";
+import { refuseNewer } from "../machine/format.ts";
 import { ROLE_TEXTS } from "./role-texts.ts";
 import guide from "./templates/agentic-loop.md?raw";
 import agents from "./templates/agents.md?raw";
@@ -108,8 +109,6 @@ function readList(channel: Channel): Record<string, string> {
   const text = textAt(channel, LIST);
   const read = v.safeParse(v.pipe(v.string(), v.parseJson(), List), text);
   if (text === null || read.success) return read.success ? read.output.files : {};
-  throw new Unusable(
-    "bad-list",
-    `${LIST} is damaged, or from a newer Remit. Restore it with git, or delete it.`,
-  );
+  refuseNewer(LIST, text);
+  throw new Unusable("bad-list", `${LIST} is damaged. Restore it with git, or delete it.`);
 }

@@ -6,6 +6,7 @@ import type { Channel } from "../../authority/channel.ts";
 import { refOf } from "../../git/repository.ts";
 import { runGit } from "../../git/run.ts";
 import { writeWhole } from "../../machine/files.ts";
+import { refuseNewer } from "../../machine/format.ts";
 import { Launch } from "./launches.ts";
 
 const LOGS_KEPT_MS = 14 * DAY;
@@ -105,9 +106,15 @@ export function unfinishedIn(channel: Channel): Launch[] {
   const runs = runsOf(channel);
   return readdirSync(runs).flatMap((run) => {
     const file = join(runs, run, UNFINISHED);
-    if (existsSync(file)) return [v.parse(Launch, JSON.parse(readFileSync(file, "utf8")))];
+    if (existsSync(file)) return [launchIn(file)];
     if (Date.now() - statSync(join(runs, run)).mtimeMs > LOGS_KEPT_MS)
       rmSync(join(runs, run), { recursive: true, force: true });
     return [];
   });
+}
+
+function launchIn(file: string): Launch {
+  const text = readFileSync(file, "utf8");
+  refuseNewer(file, text);
+  return v.parse(Launch, JSON.parse(text));
 }

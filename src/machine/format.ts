@@ -1,0 +1,24 @@
+import { Unusable } from "./errors.ts";
+
+/** The version of every JSON record that this release writes. */
+const FORMAT = 1;
+
+/** The `format` of a JSON record that a later release wrote. Null for any other text. */
+export function newerFormatOf(text: string): number | null {
+  try {
+    const format: unknown = JSON.parse(text)?.format;
+    return typeof format === "number" && Number.isSafeInteger(format) && format > FORMAT ? format : null;
+  } catch {
+    return null;
+  }
+}
+
+export function describeNewer(name: string, format: number): string {
+  return `${name} has format ${format}, and this Remit reads format ${FORMAT}. Upgrade Remit.`;
+}
+
+/** So that what a later release wrote is never taken for damage, and replaced. */
+export function refuseNewer(name: string, text: string): void {
+  const format = newerFormatOf(text);
+  if (format !== null) throw new Unusable("unknown-version", describeNewer(name, format));
+}
