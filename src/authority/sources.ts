@@ -12,7 +12,7 @@ import { MANIFEST } from "../channel/manifest.ts";
 import type { Repository } from "../git/repository.ts";
 import { listFiles, readBlobs } from "../git/trees.ts";
 import { Unusable } from "../machine/errors.ts";
-import { MIB, readText, toText } from "../machine/files.ts";
+import { MIB, readText, toStrictText } from "../machine/files.ts";
 import { inRepository } from "./channel.ts";
 
 const FOLDERS = [...INSTRUCTION_FOLDERS, RULINGS_FOLDER];
@@ -45,7 +45,7 @@ export function textsAt(repository: Repository, commit: string, folder: string):
       const bytes = blobs.get(id);
       if (!bytes)
         throw new Unusable("too-large", `${path} is larger than the limit of ${FILE_LIMIT / MIB} MiB.`);
-      return [path, toText(bytes)];
+      return [path, toStrictText(bytes, path).replaceAll("\r\n", "\n")];
     }),
   );
 }

@@ -1,7 +1,7 @@
 import { runInNewContext } from "node:vm";
 import { Refused } from "../machine/errors.ts";
 import { credentialsIn, refuseCredentials } from "../text/credentials.ts";
-import { plainWords } from "../text/words.ts";
+import { plainWords, termWords } from "../text/words.ts";
 import { MANIFEST, type Manifest } from "./manifest.ts";
 import { type DisclosureTable, digestOfWords, termOf } from "./read-disclosure.ts";
 
@@ -43,7 +43,8 @@ function brokenBy(text: string, { never, notToRestricted }: DisclosureTable, res
   const lists = Object.entries({ never, not_to_restricted: restricted ? notToRestricted : [] });
   if (lists.every(([, entries]) => entries.length === 0)) return [];
   const shown = text.replace(MARKUP, "").replace(/&#?\w+;/g, " ");
-  const words = [...new Set([text, shown])].flatMap((reading) => [...plainWords(reading), ""]);
+  const readings = [...new Set([text, shown])].flatMap((it) => [plainWords(it), termWords(it)]);
+  const words = [...new Set(readings.map((it) => it.join(" ")))].flatMap((it) => [...it.split(" "), ""]);
   const runs = new Map<number, Set<string>>();
   const holds = (entry: string): boolean => {
     const term = termOf(entry);

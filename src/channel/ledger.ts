@@ -59,6 +59,7 @@ export function readLedger(path: string, text: string): { ledger: Ledger | null;
   const rows = all.slice(1).filter((row) => {
     const message = misfit(row, header);
     if (message) error(row.line, message);
+    else row.cells.length = header.cells.length;
     return !message;
   });
   return { ledger: { header, rows }, problems };
@@ -80,6 +81,7 @@ export function ledgerFault(before: string, after: string): string | null {
 
 /** The same, with the line of `after` at which the two part. */
 export function firstRewrite(before: string, after: string): { line: number | null; message: string } | null {
+  if (before === after) return null;
   const old = rowsOf(before);
   const now = rowsOf(after);
   const index = old.rows.findIndex((row, at) => !isSameRow(row, now.rows[at]));

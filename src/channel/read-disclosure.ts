@@ -1,5 +1,5 @@
 import { sha256 } from "../machine/digest.ts";
-import { plainWords } from "../text/words.ts";
+import { termWords } from "../text/words.ts";
 import type { ManifestTable } from "./manifest-table.ts";
 
 /** The manifest's `[disclosure]`. An entry is a term, a `/pattern/`, or a term's digest. */
@@ -33,7 +33,7 @@ export function termOf(entry: string): Term | null {
   if (entry.startsWith("sha256:")) return null;
   const source = /^\/(.+)\/$/s.exec(entry)?.[1];
   if (source === undefined) {
-    const words = plainWords(entry);
+    const words = termWords(entry);
     return words.length > 0 ? { length: words.length, digest: digestOfWords(words) } : null;
   }
   try {

@@ -1,5 +1,7 @@
-import { isScalar, parseDocument } from "yaml";
+import { type Document, isScalar, parseDocument } from "yaml";
+import { messageOf } from "../machine/errors.ts";
 import { isDate } from "../text/time.ts";
+import { linesOf } from "./front-matter.ts";
 import { RULING_ID } from "./governance-paths.ts";
 import { entryFault } from "./grant.ts";
 import { type Instruction, looksLikeDenies, STRAY_MARK } from "./instruction.ts";
@@ -24,6 +26,8 @@ export interface Ruling {
   situations: string[];
 }
 
+/** The library can take a thousand times its input in memory, and compares each key with every other. */
+const YAML_LIMIT = 64 * 1024;
 const NOTHING = /^(|~|null|none)$/i;
 
 /** Its front matter is full YAML, and keys that Remit does not use are kept and ignored. */
@@ -103,22 +107,34 @@ export function readRuling(
 
 /** Every value is text, so that no date or `no` changes its meaning. Null if it is no map. */
 export function readYaml(text: string, error: (message: string) => void): Record<string, unknown> | null {
-  const document = parseDocument(text, { schema: "failsafe", logLevel: "silent" });
+  if (Buffer.byteLength(text) > YAML_LIMIT) {
+    error(`Its YAML is larger than the limit of ${YAML_LIMIT / 1024} KiB.`);
+    return null;
+  }
   try {
-    if (document.errors[0]) throw document.errors[0];
+    const document = parseYaml(text);
+    const [fault] = document.errors;
+    if (fault)
+      throw new Error(`${fault.message} at line ${linesOf(text.slice(0, fault.pos[0] + 1)).length}.`);
     const value: unknown = document.toJS({ maxAliasCount: 20 });
     if (isTable(value)) return value;
     error("It must be a YAML map of keys and values.");
   } catch (fault) {
-    error(`This is not valid YAML: ${`${fault instanceof Error ? fault.message : fault}`.split("\n", 1)[0]}`);
+    error(`This is not valid YAML: ${messageOf(fault)}`);
   }
   return null;
+}
+
+/** The library ends no line at a lone carriage return, and its pretty errors cost a pass over the line for each. */
+function parseYaml(text: string): Document {
+  const options = { schema: "failsafe", logLevel: "silent", prettyErrors: false } as const;
+  return parseDocument(text.replace(/\r(?!\n)/g, "\n"), options);
 }
 
 /** Sets keys of a ruling that has been read without fault. Its comments stay. */
 export function withRulingFields(text: string, fields: Record<string, string | string[]>): string {
   const { matter = "", body = "" } = partsOf(text) ?? {};
-  const document = parseDocument(matter, { schema: "failsafe" });
+  const document = parseYaml(matter);
   for (const [key, value] of Object.entries(fields)) {
     const node = document.createNode(value, { flow: true });
     const before = document.get(key, true);

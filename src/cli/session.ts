@@ -5,7 +5,7 @@ import { requireParticipant } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
 import type { Runner } from "../loop/runner.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
-import { MIB, readText, toText } from "../machine/files.ts";
+import { MIB, readText, toStrictText } from "../machine/files.ts";
 import type { Host } from "../machine/host.ts";
 import { printable } from "../text/printable.ts";
 import type { Terminal } from "./terminal.ts";
@@ -94,7 +94,7 @@ export class Session {
       if (size > limit) throw new Unusable("too-large", `The input is larger than ${limit / MIB} MiB.`);
       chunks.push(chunk);
     }
-    return toText(Buffer.concat(chunks));
+    return toStrictText(Buffer.concat(chunks), "The input").replaceAll("\r\n", "\n");
   }
 
   /** Shows what is about to be signed, and returns only on a yes. */

@@ -5,10 +5,10 @@ const BLOCKING = ["done-when", "ruling", "test", "bug", "fact", "scope"] as cons
 export const KINDS = [...BLOCKING, "overstep", "note"] as const;
 const MOST = 100;
 
-const text = v.pipe(v.string(), v.trim(), v.maxLength(5000));
+const text = v.pipe(v.string(), v.trim(), v.maxLength(5000, "It is longer than 5,000 characters"));
 export const Finding = v.object({
   kind: v.picklist(KINDS),
-  text: v.pipe(text, v.nonEmpty()),
+  text: v.pipe(text, v.nonEmpty("It is empty")),
   evidence: v.nullish(text, ""),
   fixable: v.nullish(v.boolean(), false),
 });
@@ -32,8 +32,8 @@ export function parseFindings(written: string, source: string): Finding[] {
   const schema = v.pipe(
     v.string(),
     v.parseJson(),
-    v.array(v.strictObject(Finding.entries)),
-    v.maxLength(MOST),
+    v.array(v.strictObject(Finding.entries, keyFault)),
+    v.maxLength(MOST, "There are too many"),
   );
   const read = v.safeParse(schema, written);
   if (read.success) return read.output;
@@ -41,7 +41,14 @@ export function parseFindings(written: string, source: string): Finding[] {
   const [index, key] = v.getDotPath(issue)?.split(".") ?? [];
   const where = index ? `, at ${key ? `${key} of ` : ""}finding ${Number(index) + 1}` : "";
   const form = `Write a JSON array of up to ${MOST} {kind, text, evidence, fixable}.`;
-  throw new Unusable("bad-findings", `${source} cannot be used${where}: ${issue.message}. ${form}`);
+  const name = source === "-" ? "The input" : source;
+  const cause = issue.message.replace(/\s+/g, " ");
+  throw new Unusable("bad-findings", `${name} cannot be used${where}: ${cause}. ${form}`);
+}
+
+function keyFault({ expected, received }: v.StrictObjectIssue): string {
+  if (expected === "never") return "There is no such key";
+  return received === "undefined" ? "It is missing" : "It must be an object";
 }
 
 /** Red takes a blocking kind, evidence, and a fix that fits the task. An overstep outranks it. */

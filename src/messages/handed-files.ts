@@ -9,12 +9,13 @@ import {
   readLedger,
 } from "../channel/ledger.ts";
 import type { Participant } from "../channel/participant.ts";
-import { rowText, UNVERIFIED } from "../channel/rows.ts";
+import { markedFor, rowText } from "../channel/rows.ts";
 import { TRIALS } from "../channel/trials.ts";
 import { changesTo } from "../git/history.ts";
 import { commitToBranch } from "../git/land.ts";
 import { readFile } from "../git/trees.ts";
 import { Refused } from "../machine/errors.ts";
+import { toStrictText } from "../machine/files.ts";
 
 /** No dot files and no `..`, so nothing that git or a tool would take for its own settings. */
 const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_ .-]{0,99}$/u;
@@ -76,7 +77,7 @@ export async function commitHandedFiles(
 /** `sent` is the new rows, perhaps under the header or after the whole of an earlier copy. */
 function appended(path: string, ledger: Buffer | null, sent: string, sender: Participant): Buffer {
   if (ledger === null) throw new Refused("no-ledger", `There is no ledger ${path} to append to.`);
-  const before = new TextDecoder().decode(ledger);
+  const before = toStrictText(ledger, path);
   const had = before.split(/\r?\n/);
   const lines = sent.trimEnd().split("\n");
   const differs = lines.findIndex((line, index) => line !== had[index]);
@@ -94,22 +95,18 @@ function appended(path: string, ledger: Buffer | null, sent: string, sender: Par
 }
 
 /** Rows that were written by hand get what `remit ledger` would have given them. */
-function fitToKeep(path: string, before: string, addition: string, { id, name, tier }: Participant): string {
+function fitToKeep(path: string, before: string, addition: string, sender: Participant): string {
   const [old, all] = [before, before + addition].map((text) => readLedger(path, text).ledger);
   if (!old || !all) return addition;
   const columns = all.header.cells.map(columnName);
   const rows = all.rows.slice(old.rows.length).map(({ cells }) => cells);
   const observers =
     path.toLowerCase() === TRIALS ? rows.map((cells) => cells[columns.indexOf("observed_by")] ?? "") : [];
-  if (observers.some((it) => !["", id, name.toLowerCase()].includes(it.toLowerCase())))
+  if (observers.some((it) => !["", sender.id, sender.name.toLowerCase()].includes(it.toLowerCase())))
     throw new Refused("not-appended", `Nobody sends a row of ${path} as another's observation.`);
-  // A ledger that has no notes takes the mark in its last column.
-  const marked = columns.includes("notes") ? columns.indexOf("notes") : columns.length - 1;
-  const mark = (cell: string, at: number): string =>
-    tier === "restricted" && at === marked && !cell.startsWith(UNVERIFIED) ? `${UNVERIFIED} ${cell}` : cell;
   const end = before.includes("\r\n") ? "\r\n" : "\n";
   return (
     (addition.startsWith(end) ? end : "") +
-    rows.map((cells) => rowText(cells.map(mark), delimiterOf(before)) + end).join("")
+    rows.map((cells) => rowText(markedFor(sender, columns, cells), delimiterOf(before)) + end).join("")
   );
 }

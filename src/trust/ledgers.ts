@@ -12,12 +12,12 @@ import {
 import { stewardOf } from "../channel/manifest.ts";
 import { can, type Participant } from "../channel/participant.ts";
 import { describeProblem } from "../channel/problem.ts";
-import { rowText, UNVERIFIED } from "../channel/rows.ts";
+import { markedFor, rowText } from "../channel/rows.ts";
 import type { Changes } from "../git/commit.ts";
 import { commitToBranch } from "../git/land.ts";
 import { readFile } from "../git/trees.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
-import { toText } from "../machine/files.ts";
+import { toStrictText, toText } from "../machine/files.ts";
 import { withFiles } from "../messages/attachments.ts";
 import { sendMessage } from "../messages/send.ts";
 import { quoted } from "../text/screen.ts";
@@ -49,7 +49,7 @@ export function ledgerAt(
   const bytes =
     head === null ? null : readFile(channel.repository, head, inRepository(channel, path), LEDGER_LIMIT);
   if (bytes === null) return null;
-  const { ledger, problems } = readLedger(path, toText(bytes));
+  const { ledger, problems } = readLedger(path, toStrictText(bytes, path));
   for (const problem of ledger ? problems.slice(0, 1) : [])
     channel.host.notice(`warning: ${describeProblem(problem)}`);
   if (ledger) return { bytes, ledger };
@@ -77,12 +77,8 @@ export async function appendRows(
 ): Promise<Appended> {
   const { repository, branches, defaultBranch, manifest } = channel;
   refuseUntellable(manifest, entries.flatMap((entry) => Object.entries(entry).flat()).join("\n"));
-  const marked =
-    writer.tier === "restricted"
-      ? entries.map((it) => ({ ...it, notes: `${UNVERIFIED} ${it.notes ?? ""}`.trim() }))
-      : entries;
   if (!can(writer, "contents.write"))
-    return { path, commit: null, handoff: await handOver(channel, writer, path, marked) };
+    return { path, commit: null, handoff: await handOver(channel, writer, path, entries) };
 
   const { outcome, commit } = await commitToBranch(repository, branches, defaultBranch, (head) => {
     if (head === null) throw new Refused("no-branch", `The branch ${defaultBranch} has no commit yet.`);
@@ -90,7 +86,7 @@ export async function appendRows(
     const before = ledgerAt(channel, path, head);
     const after = Buffer.concat([
       before?.bytes ?? Buffer.alloc(0),
-      Buffer.from(additionTo(before, path, marked)),
+      Buffer.from(additionTo(before, path, entries, writer)),
     ]);
     if (after.length > LEDGER_LIMIT)
       throw new Unusable("too-large", `${path} would pass the limit of 50 MiB. Start another.`);
@@ -109,26 +105,35 @@ export function protectedBranch({ defaultBranch }: Channel, advice: string): Ref
 }
 
 /** In the file's own order of columns, separator and line ends. */
-function additionTo(before: ReturnType<typeof ledgerAt>, path: string, entries: Entry[]): string {
+function additionTo(
+  before: ReturnType<typeof ledgerAt>,
+  path: string,
+  entries: Entry[],
+  writer: Participant,
+): string {
   const text = before?.bytes.toString() ?? "";
   const columns = before?.ledger.header.cells.map(columnName) ?? [
     ...new Set([...Object.keys(entries[0] ?? {}), "notes"]),
   ];
   const unknown = entries.flatMap(Object.keys).find((column) => !columns.includes(column));
-  if (unknown !== undefined) {
-    const why = unknown === "notes" ? " A restricted agent's rows are marked there." : "";
+  if (unknown !== undefined)
     throw new Unusable(
       "no-such-column",
-      `${path} has no column ${quoted(unknown)}.${why} It has: ${columns.join(", ")}.`,
+      `${path} has no column ${quoted(unknown)}. It has: ${columns.join(", ")}.`,
     );
-  }
   const [delimiter, end] = [
     delimiterOf(toText(Buffer.from(text)).replace(/^sep=.$/m, "")),
     text.includes("\r\n") ? "\r\n" : "\n",
   ];
   const rows = [
     ...(before ? [] : [columns]),
-    ...entries.map((entry) => columns.map((column) => entry[column] ?? "")),
+    ...entries.map((entry) =>
+      markedFor(
+        writer,
+        columns,
+        columns.map((column) => entry[column] ?? ""),
+      ),
+    ),
   ];
   return (
     (text === "" || /[\r\n]$/.test(text) ? "" : end) +
@@ -155,6 +160,6 @@ async function handOver(
     phrase: `Rows for ${path}`,
     sections,
   };
-  const rows = additionTo(before, path, entries).replaceAll("\r\n", "\n").replace(/^\n/, "");
+  const rows = additionTo(before, path, entries, writer).replaceAll("\r\n", "\n").replace(/^\n/, "");
   return (await sendMessage(channel, withFiles(draft, new Map([[path, rows]])), { force: true })).number;
 }

@@ -18,7 +18,7 @@ describe("reading", () => {
   ])("a ledger saved with %s is the same ledger", (_, saved) => {
     const { ledger, problems } = read(saved);
     expect(problems).toEqual([]);
-    expect([ledger.header, ...ledger.rows].map((row) => row.cells.slice(0, 3))).toEqual([
+    expect([ledger.header, ...ledger.rows].map((row) => row.cells)).toEqual([
       ["ship", "berth", "notes"],
       ["Ada", "", "late, again"],
       ["Bee", "2", ""],

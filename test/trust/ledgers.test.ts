@@ -43,9 +43,10 @@ test("a row follows the file as it was saved, stays text in a spreadsheet, and i
     ["atlas", "sources", "other=1"],
     ["atlas", "../x", "a=1"],
     ["atlas", "capability-trials", "result=PASS"],
-    ["scout", "bare", "a=1"],
   ])
     expect((await room.as(who)("ledger", "add", ...args)).code).toBe(2);
+  await room.succeed("scout", "ledger", "add", "bare", "a=1", "b=2");
+  expect(room.read("ledgers/bare.csv")).toBe("a,b\n1,Unverified. 2\n");
 });
 
 test("only what someone else saw is observed, and only that changes cannot", async () => {

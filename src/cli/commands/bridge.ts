@@ -4,7 +4,7 @@ import { openChannel } from "../../authority/open.ts";
 import { TYPE_NAMES } from "../../channel/message/types.ts";
 import { digestOfWords } from "../../channel/read-disclosure.ts";
 import { Unusable } from "../../machine/errors.ts";
-import { plainWords } from "../../text/words.ts";
+import { termWords } from "../../text/words.ts";
 import { bridge } from "../../trust/bridge.ts";
 import type { Program } from "../commands.ts";
 import { threadNumber } from "../numbers.ts";
@@ -50,7 +50,7 @@ export function define(program: Program, session: Session): void {
       "read a term from standard input, and print an entry for [disclosure] that does not spell it out",
     )
     .action(async () => {
-      const words = plainWords(await session.read("-"));
+      const words = termWords(await session.read("-"));
       if (words.length === 0 || words.length > 99)
         throw new Unusable("usage", "Give 1 to 99 words on standard input.");
       const entry = `sha256:${words.length}:${digestOfWords(words)}`;
