@@ -5,7 +5,7 @@ import type { Minutes, Seat, Taken } from "./record.ts";
 // The rules of a debate, as a pure fold over its minutes and its comments.
 
 export const ROUNDS = 3;
-const MEANT_AS_POST = /^#|COMMIT|^\W*Recommendation\b/m;
+const MEANT_AS_POST = /^#|COMMIT|^[^\w\n\r\u2028\u2029]*Recommendation\b/m;
 
 /** A comment, with who is believed to have made it. */
 export interface Speech {

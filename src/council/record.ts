@@ -85,7 +85,7 @@ export function minutesIn(view: SlotView, id: number): Minutes | null {
 }
 
 export function allMinutes(view: SlotView): Minutes[] {
-  const ids = new Set(view.everUnder(FOLDER).map(({ path }) => Number(/(\d+)\.json$/.exec(path)?.[1])));
+  const ids = new Set(view.everUnder(FOLDER).map(({ path }) => Number(/\/(\d+)\.json$/.exec(path)?.[1])));
   return [...ids].flatMap((id) => minutesIn(view, id) ?? []);
 }
 

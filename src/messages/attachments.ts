@@ -1,5 +1,5 @@
 import type { MessageDraft } from "../channel/message/compose.ts";
-import { type Message, sectionOf } from "../channel/message/parse.ts";
+import type { Message } from "../channel/message/parse.ts";
 import { Unusable } from "../machine/errors.ts";
 import { fenced } from "../text/fences.ts";
 
@@ -18,10 +18,11 @@ export function withFiles(draft: MessageDraft, files: Map<string, string>): Mess
  */
 export function filesIn(message: Message): Map<string, string> {
   const files = new Map<string, string>();
+  const sections = new Map(message.sections.map(({ heading, text }) => [heading.toLowerCase(), text]));
   for (let index = 0; ; index++) {
-    const path = sectionOf(message, nth("File", index))?.replace(/^`(.*)`$/, "$1");
+    const path = sections.get(nth("file", index))?.replace(/^`(.*)`$/, "$1");
     if (path === undefined) return files;
-    const content = unfenced(sectionOf(message, nth("Content", index)) ?? "");
+    const content = unfenced(sections.get(nth("content", index)) ?? "");
     if (content === null) {
       throw new Unusable(
         "bad-attachment",

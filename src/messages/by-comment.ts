@@ -15,7 +15,7 @@ import { mayUsing } from "./using.ts";
 
 const TURN_MS = 5 * 60_000;
 const Turn = v.pipe(v.string(), v.parseJson(), v.object({ machine: v.string(), time: v.number() }));
-const OPTION = /^ ?(?:[-*+]|\d{1,3}[.)]) +(.*)$/;
+const OPTION = /^ ?(?:[-*+]|\d{1,3}[.)]) +(?! )(.*)$/;
 const ACTION = /^\**Action:\** *`?([^`]*)`?$/i;
 
 /** Answers each `ASK` and `MAY` on an open thread. Returns a line for each. */

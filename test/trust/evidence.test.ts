@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { isPublic, urlFault } from "../../src/trust/evidence/addresses.ts";
 import { citationsIn } from "../../src/trust/evidence/citations.ts";
-import { evened, holdsQuote, nearestPassage } from "../../src/trust/evidence/matching.ts";
+import { evened, holdsQuote, nearestPassage, readingsOf } from "../../src/trust/evidence/matching.ts";
 import { visibleText } from "../../src/trust/evidence/visible.ts";
 import { readPage } from "../../src/trust/evidence/web.ts";
 import { serveSite } from "./site.ts";
 
-const holds = (html, quote) => holdsQuote(evened(visibleText(html)), quote);
+const holds = (html, quote) => readingsOf(visibleText(html)).some((it) => holdsQuote(it, quote));
 
 test.each([
   ["<p>It  is\n<b>al</b>ways&nbsp;on.</p>", "It is always on."],
@@ -19,6 +19,13 @@ test.each([
   ["<style>@media print{p{display:none}} p::after{display:none}</style><p>It is safe.", "It is safe."],
   ['<style media="print">p{display:none}</style><p>It is safe.', "It is safe."],
   ["<noscript><style>p{display:none}</style></noscript><p>It is safe.", "It is safe."],
+  ...["CO2 fell", "CO₂ fell", "CO^2 fell", "CO<sub>2</sub> fell"].map((it) => ["CO<sub>2</sub> fell", it]),
+  ["on the 1<sup>st</sup> day", "the 1st day"],
+  ["it costs 10<sup>3</sup> dollars", "10³ dollars"],
+  ["It is safe<sup>1</sup>", "It is safe"],
+  ['<style>p{display:none}</style><p style="display:block">It is safe.', "It is safe."],
+  ['<style>.a.on{display:flex} .a{display:none}</style><p class="a on">It is safe.', "It is safe."],
+  ["<style>p{display:none}</style><style>p{display:block}</style><p>It is safe.", "It is safe."],
 ])("%j holds %j", (html, quote) => {
   expect(holds(html, quote)).toBe(true);
 });
@@ -40,6 +47,8 @@ test.each([
   ["It returns a Promise", "returns a Promise<void>"],
   ["It takes &lt; 5 seconds", "> 5 seconds"],
   ["up .5 percent", "5 percent"],
+  ["it takes 2<sup>n</sup> steps", "2n steps"],
+  ["use ^1.2 here", "use 1.2 here"],
 ])("%j does not hold %j", (html, quote) => {
   expect(holds(html, quote)).toBe(false);
 });
@@ -50,6 +59,16 @@ test.each([
   '<img alt="It is safe."><a title="It is safe.">x</a><dialog>It is safe.</dialog>',
   "<div hidden><p>It is safe.</p></div>",
   '<p class="x sr-only">It is safe.',
+  '<style>i{display:none!important}</style><i style="display:block">It is safe.',
+  ...[
+    "#a{display:none} i.b{display:block}",
+    "i{display:block} i{display:none}",
+    "i:not(u){display:none} i{display:block}",
+    "i{display:none} #a{display:nonsense}",
+    "i{display:none} #a,:nonsense{display:block}",
+    "i{display:none} @media (min-width:99999px){#a{display:block}}",
+    'i{display:none}</style><style media="tv">#a{display:block}',
+  ].map((css) => `<style>${css}</style><i id="a" class="b">It is safe.`),
   ...[
     "DISPLAY : none !important",
     "visibility:hidden",

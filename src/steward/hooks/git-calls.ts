@@ -55,7 +55,7 @@ export function gitActions(
       : [];
     const implied = targets.length + all.length === 0 && !flags.includes("--tags") ? ["HEAD"] : [];
     const forced =
-      flags.some((flag) => /^(--force|--mirror|-[a-z]*f[a-z]*$)/.test(flag)) ||
+      flags.some((flag) => /^(--force|--mirror|-[a-eg-z]*f[a-z]*$)/.test(flag)) ||
       refspecs.some((it) => it.startsWith("+"));
     return [...all, ...targets, ...implied].flatMap((target) => {
       const branch = target === "HEAD" || target === "@" ? current() : known(target);

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, join, parse, relative, resolve, sep } from "node:path";
 import { matches } from "../../channel/grant.ts";
 import type { HooksTable } from "../../channel/read-hooks.ts";
 import { isProtected } from "../../loop/paths.ts";
@@ -118,7 +118,14 @@ function protectedEdit({ root, folder, protectedGlobs }: Setting, file: string):
     : [`protected.edit:${path.replace(/[\s,*]/g, (it) => `%${it.charCodeAt(0).toString(16)}`)}`];
 }
 
+/** From the top down, so that a long path of which little exists costs little. */
 function realPath(path: string): string {
   if (existsSync(path)) return realpathSync.native(path);
-  return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+  let end = parse(path).root.length;
+  for (let next = path.indexOf(sep, end); next !== -1 && existsSync(path.slice(0, next)); ) {
+    end = next + 1;
+    next = path.indexOf(sep, end);
+  }
+  const start = path.slice(0, end);
+  return existsSync(start) ? join(realpathSync.native(start), path.slice(end)) : path;
 }

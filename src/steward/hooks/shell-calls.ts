@@ -27,6 +27,8 @@ const WRAPPERS = [
 const RUNNERS = /^(python[\d.]* -m|(uv|poetry|pipx) run|(npm|pnpm|bundle) exec)$/;
 const SHELLS = ["sh", "bash", "zsh", "dash"];
 const DEEPEST = 5;
+/** Each `cd` can lengthen the path, and a hook that runs out of time lets the call through. */
+const LONGEST_PATH = 4096;
 
 /** Looks through `sudo`, `bash -c` and the like, and follows `cd`. It does not read scripts or aliases. */
 export function invocationsIn(line: string, start: string, depth = 0): Invocation[] {
@@ -44,7 +46,7 @@ export function invocationsIn(line: string, start: string, depth = 0): Invocatio
         cwd: target === "-" ? before : pathFrom(cwd, target),
         before: cwd,
       });
-    const flag = SHELLS.includes(program) ? args.findIndex((arg) => /^-\w*c\w*$/.test(arg)) : -1;
+    const flag = SHELLS.includes(program) ? args.findIndex((arg) => /^-[^\Wc]*c\w*$/.test(arg)) : -1;
     const inner = program === "eval" ? args.join(" ") : flag === -1 ? undefined : args[flag + 1];
     if (inner === undefined) return [invocation];
     if (depth === DEEPEST) throw new RangeError("The command is nested too deeply to be read.");
@@ -53,7 +55,9 @@ export function invocationsIn(line: string, start: string, depth = 0): Invocatio
 }
 
 export function pathFrom(cwd: string, written: string): string {
-  return resolve(cwd, written.replace(/^~(?=\/|$)/, homedir()));
+  const path = resolve(cwd, written.replace(/^~(?=\/|$)/, homedir()));
+  if (path.length > LONGEST_PATH) throw new RangeError("The command has a path that is too long to be read.");
+  return path;
 }
 
 /** Whether it is the program that the pattern names, with the pattern's other words among its own, in order. */

@@ -12,8 +12,9 @@ type Token = { source: string } | { quote: string; inline: boolean };
 const WEB = /https?:\/\/(?:[^\s<>()"“”`]|\([^\s<>()]*\))+/;
 const FILE = /(?<![\p{L}\w./@-])(?:[\p{L}\p{M}\w./-]|\[[\w.-]+\]){1,300}@[0-9a-f]{7,64}\b/u;
 const THREAD = /(?<![\w/&])#\d{1,12}(?:\/(?:comment|review)\/\w+)?\b/;
-const QUOTED = /"[^"\n]{3,}"|“[^”\n]{3,}”/;
+const QUOTED = /"[^"\n]{3,}"|“[^“”\n]{3,}”/;
 const TOKEN = new RegExp([QUOTED, WEB, FILE, THREAD].map(({ source }) => source).join("|"), "gu");
+const TITLED_LINK = /(\]\((?:(?!\]\()\S)+) "[^"]*"\)/g;
 const BLOCK_QUOTE = /^\s*(?:(?:[-*+]|\d+[.)]) +)?> ?(.*)$/;
 /** A line that starts no new item. */
 const WRAPPED = /^\s*(?![-*+] |\d+[.)] |[>—]|```|~~~)\S/;
@@ -44,11 +45,11 @@ function tokensIn(text: string): Token[] {
       block = null;
       prose += ` ${line.trim()}`;
       if (WRAPPED.test(lines[at + 1] ?? "")) continue;
-      for (const [found] of prose.replace(/(\]\(\S+) "[^"]*"\)/g, "$1)").matchAll(TOKEN))
+      for (const [found] of prose.replace(TITLED_LINK, "$1)").matchAll(TOKEN))
         tokens.push(
           /^["“]/.test(found)
             ? { quote: found.slice(1, -1), inline: true }
-            : { source: found.replace(/[.,;:!?*_']+$/, "") },
+            : { source: found.replace(/(?<![.,;:!?*_'])[.,;:!?*_']+$/, "") },
         );
       prose = "";
     } else if (block) block.quote += `\n${quoted}`;
@@ -64,23 +65,25 @@ function tokensIn(text: string): Token[] {
 function paired(tokens: Token[]): Citation[] {
   const quoteFirst = "quote" in (tokens[0] ?? {}) && "source" in (tokens.at(-1) ?? {});
   const citations: Citation[] = [];
-  let [pending, current] = [[] as string[], null as string | null];
+  const pending = new Set<string>();
+  let current = null as string | null;
   // A thread that is only mentioned is no citation.
   const isMention = (source: string): boolean => /^#\d+$/.test(source);
   const unquoted = (sources: string[]): Citation[] =>
     sources.filter((it) => !isMention(it)).map((source) => ({ source, quote: null }));
   for (const token of quoteFirst ? tokens.toReversed() : tokens) {
     if ("source" in token) {
-      if (!pending.includes(token.source)) pending.push(token.source);
+      pending.add(token.source);
       continue;
     }
-    current = pending.findLast((source) => !isMention(source)) ?? pending.at(-1) ?? current;
-    citations.push(...unquoted(pending.filter((it) => it !== current)), {
+    const sources = [...pending];
+    current = sources.findLast((source) => !isMention(source)) ?? sources.at(-1) ?? current;
+    citations.push(...unquoted(sources.filter((it) => it !== current)), {
       source: current,
       quote: token.quote.trim(),
     });
-    pending = [];
+    pending.clear();
   }
-  citations.push(...unquoted(pending.filter((it) => it !== current)));
+  citations.push(...unquoted([...pending].filter((it) => it !== current)));
   return quoteFirst ? citations.reverse() : citations;
 }

@@ -9,7 +9,10 @@ const RUNS_IN = new RegExp(`(${SPACED}['-]?|\\d[.,])$`, "u");
 const RUNS_ON = new RegExp(`^(['-]?${SPACED}|[.,]\\d)`, "u");
 const BETWEEN_UNSPACED = new RegExp(`(?<=[${UNSPACED}，。、]) (?=[${UNSPACED}，。、])`, "gu");
 /** What dresses words and is none of them. `<not>` and `<void>` are words. */
-const DRESSING = /\]\([^)\s]*\)|<\/?(a|b|br|code|em|i|kbd|mark|span|strong|sub|sup|u)>|&#?\w+;/gi;
+const DRESSING = /\]\((?:(?!\]\()[^)\s])*\)|<\/?(a|b|br|code|em|i|kbd|mark|span|strong|sub|sup|u)>|&#?\w+;/gi;
+const SMALL_DIGITS = /[⁰¹²³⁴-⁹₀-₉]+/g;
+/** Where a superscript or subscript may be copied without its mark: CO2 and 1st, but not 103 for 10^3. */
+const SPARE_CARET = /(?<=[\p{L}.,)])\^(?=\S)|(?<=\d)\^(?=(st|nd|rd|th)\b|\[)/gu;
 const CONTEXT_WORDS = 3;
 
 /** Takes out what differs between two settings of the same words. Case and punctuation stay. */
@@ -22,9 +25,16 @@ export function evened(text: string): string {
     .replace(/ ?(—|--) ?| – /g, " - ")
     .replace(/[‐‑‒–−]/g, "-")
     .replaceAll("…", "...")
+    .replace(SMALL_DIGITS, (digits) => `^${digits.normalize("NFKC")}`)
     .replace(/\s+/g, " ")
     .replace(BETWEEN_UNSPACED, "")
     .trim();
+}
+
+/** The evened forms of a text in which a quote may be found. */
+export function readingsOf(text: string): string[] {
+  const source = evened(text);
+  return [...new Set([source, source.replace(SPARE_CARET, "")])];
 }
 
 /** `source` is evened. The quote may be written with Markdown, or inside quotation marks. */
@@ -32,15 +42,13 @@ export function holdsQuote(source: string, quote: string): boolean {
   const readings = (text: string): string[] => [text, text.replace(/^"(.*)"$/, "$1")];
   if (readings(evened(quote)).some((reading) => holdsWhole(source, reading))) return true;
   // Before a number, Markdown's marks for blocks are signs.
-  if (/^\s*[>+-]\s*\d/m.test(quote)) return false;
+  if (/^[ \t]*[>+-]\s*\d/m.test(quote)) return false;
   // Markup may dress the words, but not take any away: what is hidden in a quote was never checked.
-  const [rendered, words] = [
-    evened(visibleMarkdown(quote)),
-    (text: string) => Array.from(wordsIn(text), ({ word }) => word).join(""),
-  ];
+  const words = (text: string): string => Array.from(wordsIn(text), ({ word }) => word).join("");
+  const rendered = evened(renderedOrNothing(quote));
   const written = quote.replace(DRESSING, "");
   return (
-    words(rendered) === words(written.normalize("NFC")) &&
+    words(rendered) === words(evened(written)) &&
     readings(rendered).some((reading) => holdsWhole(source, reading))
   );
 }
@@ -66,6 +74,15 @@ export function nearestPassage(source: string, quote: string): string | null {
   }
   const rest = /^\S*( \S+){0,3}/.exec(source.slice(best.end, best.end + 40))?.[0] ?? "";
   return best.shared * 2 >= length && best.shared > 0 ? source.slice(best.start, best.end) + rest : null;
+}
+
+function renderedOrNothing(quote: string): string {
+  try {
+    return visibleMarkdown(quote);
+  } catch (error) {
+    if (error instanceof RangeError) return "";
+    throw error;
+  }
 }
 
 function holdsWhole(source: string, quote: string): boolean {

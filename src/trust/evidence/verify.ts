@@ -19,7 +19,7 @@ import {
 } from "../../messages/verifications.ts";
 import { screenLine } from "../../text/screen.ts";
 import { type Citation, citationsIn } from "./citations.ts";
-import { evened, holdsQuote, nearestPassage } from "./matching.ts";
+import { evened, holdsQuote, nearestPassage, readingsOf } from "./matching.ts";
 import { openSource, type Reader, sourceNamed } from "./sources.ts";
 import { Unchecked } from "./web.ts";
 
@@ -135,11 +135,14 @@ async function judgeOf(
   source: string,
 ): Promise<(quote: string) => Omit<Checked, keyof Citation>> {
   try {
-    const passages = (await openSource(reader, source)).map((it) => ({ ...it, text: evened(it.text) }));
-    const whole = passages.map(({ text }) => text).join(" ¶ ");
+    const passages = (await openSource(reader, source)).map((it) => ({
+      ...it,
+      readings: readingsOf(it.text),
+    }));
+    const whole = passages.map(({ readings }) => readings[0]).join(" ¶ ");
     let searched = 0;
     return (quote) => {
-      const holding = passages.filter(({ text }) => holdsQuote(text, quote));
+      const holding = passages.filter(({ readings }) => readings.some((text) => holdsQuote(text, quote)));
       if (holding.some(({ hearsay }) => !hearsay)) return { outcome: "found" };
       if (holding.length > 0)
         return { outcome: "unchecked", why: "only its own author, or a restricted agent, says so there" };

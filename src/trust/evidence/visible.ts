@@ -1,7 +1,7 @@
 import { HtmlRenderer, Parser as MarkdownParser } from "commonmark";
-import { compile } from "css-select";
 import { type AnyNode, DomHandler, type Element, isTag, isText } from "domhandler";
 import { DomUtils, Parser } from "htmlparser2";
+import { declarationsIn, displayIn, hides, isUndisplayed, rulesIn } from "./styles.ts";
 
 // What a reader sees of a page, as far as can be told without a browser. In doubt, text is hidden.
 
@@ -19,17 +19,7 @@ const INLINE = new Set(
 /** Classes that the common style sheets hide. A page's linked style sheets are not fetched. */
 const HIDING_CLASS =
   /(^|\s)(hidden|invisible|d-none|is-hidden|sr-only|visually-?hidden|screen-reader-text)(\s|$)/;
-const HIDING_STYLE = [
-  /^(display:none|(content-)?visibility:(hidden|collapse))$/,
-  /^(opacity:0*(\.0\d*)?%?|filter:.*opacity\(0*(\.0\d*)?%?\).*)$/,
-  /^font(-size)?:(0*(\.0\d*)?[a-z%]*|[0-2]?(\.\d+)?p[xt])([ /].*)?$/,
-  /^(color|-webkit-text-fill-color):(transparent|(rgba?|hsla?)\(.*[,/] ?0*(\.0\d*)?%?\)(?<=[,/].*[,/].*[,/].*|\/.*)|#[0-9a-f]{6}00)$/,
-  /^(left|right|top|text-indent|margin-(left|top)):-(\d{3,}|\d{2,}(?=r?em|v))/,
-  /^(clip:rect\([01](px)?[ ,]+[01](px)?[ ,]+[01]|clip-path:inset\((50|100)%\)|transform:scale\(0\))/,
-];
 const LIMITS = { nodes: 300_000, depth: 1000, selecting: 10_000 };
-
-type Declarations = Map<string, string>;
 
 export function visibleMarkdown(markdown: string): string {
   return visibleText(new HtmlRenderer().render(new MarkdownParser().parse(markdown)));
@@ -43,7 +33,8 @@ export function visibleText(html: string): string {
       ({ attribs, parent }) =>
         attribs.media !== "print" && !(parent && isTag(parent) && parent.name === "noscript"),
     )
-    .flatMap((style) => rulesIn(DomUtils.textContent(style)));
+    .flatMap((style) => rulesIn(DomUtils.textContent(style), "media" in style.attribs));
+  const concealing = rules.filter(({ onlyShows }) => !onlyShows);
   const deadline = performance.now() + LIMITS.selecting;
   const parts: string[] = [];
   const visit = (node: AnyNode, inherited: { ink: string; paper: string }): void => {
@@ -52,10 +43,11 @@ export function visibleText(html: string): string {
     if (performance.now() > deadline) throw new RangeError("its styles take too long to apply");
     const own = declarationsIn(node.attribs.style ?? "");
     const styles = [
-      ...rules.filter(({ selects }) => selects(node)).map(({ declarations }) => declarations),
+      ...concealing.filter(({ selects }) => selects(node)).map(({ declarations }) => declarations),
       own,
     ];
     if (isHidden(node) || styles.some(hides)) return;
+    if (styles.some((each) => displayIn(each) === "none") && isUndisplayed(node, rules, own)) return;
     const last = (...names: string[]): string | undefined =>
       styles.flatMap((each) => names.flatMap((it) => each.get(it) ?? [])).at(-1);
     const colours = {
@@ -87,55 +79,6 @@ function parsed(html: string): DomHandler {
 function isHidden({ name, attribs }: Element): boolean {
   const shut = name === "dialog" && !("open" in attribs);
   return NEVER_SHOWN.has(name) || shut || "hidden" in attribs || HIDING_CLASS.test(attribs.class ?? "");
-}
-
-function hides(declarations: Declarations): boolean {
-  const isNil = (name: string): boolean => /^[01](px)?$/.test(declarations.get(name) ?? "");
-  const cropped =
-    /hidden|clip/.test(declarations.get("overflow") ?? "") &&
-    ["height", "max-height", "width", "max-width"].some(isNil);
-  return (
-    cropped ||
-    [...declarations].some(([name, value]) => HIDING_STYLE.some((it) => it.test(`${name}:${value}`)))
-  );
-}
-
-/** Only the rules that could hide text. Those for print, or for some widths or schemes alone, are left out. */
-function rulesIn(css: string): { selects(element: Element): boolean; declarations: Declarations }[] {
-  const open: string[] = [];
-  const rules: ReturnType<typeof rulesIn> = [];
-  for (const [, text = "", brace] of withoutComments(css).matchAll(/([^{}]*)([{}]|$)/g)) {
-    if (brace === "{") open.push(text.slice(text.lastIndexOf(";") + 1).trim());
-    if (brace !== "}") continue;
-    const [selector, declarations] = [open.pop() ?? "", declarationsIn(text)];
-    const matters =
-      hides(declarations) || ["color", "background", "background-color"].some((it) => declarations.has(it));
-    if (
-      !matters ||
-      open.some((outer) => /^@(media\s*(print|.*(max-width|prefers-))|(-\w+-)?keyframes)/i.test(outer))
-    )
-      continue;
-    for (const each of selector.split(/,(?![^(]*\))/)) {
-      try {
-        rules.push({ selects: compile<AnyNode, Element>(each), declarations });
-      } catch {
-        // A pseudo-element or an at-rule, which holds none of the page's text.
-      }
-    }
-  }
-  return rules;
-}
-
-function declarationsIn(text: string): Declarations {
-  const pairs = withoutComments(text)
-    .toLowerCase()
-    .split(";")
-    .map((each) => each.split(":").map((part) => part.replace(/!\s*important/, "").trim()));
-  return new Map(pairs.flatMap(([name, value]) => (name && value ? [[name, value.slice(0, 100)]] : [])));
-}
-
-function withoutComments(css: string): string {
-  return css.replace(/\/\*[\s\S]*?(\*\/|$)/g, "");
 }
 
 /** Enough to tell that text has the colour of what is behind it. A page is white unless it says otherwise. */

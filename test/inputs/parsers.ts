@@ -1,0 +1,256 @@
+import { parseAnswer } from "../../src/authority/answer-file.ts";
+import { splitSignature } from "../../src/authority/proof.ts";
+import { parseSeal } from "../../src/authority/seal.ts";
+import { leaksIn } from "../../src/channel/disclosure.ts";
+import { setParticipantKey } from "../../src/channel/edit-manifest.ts";
+import { checkInstruction } from "../../src/channel/instruction.ts";
+import { readJurisdictions } from "../../src/channel/jurisdictions.ts";
+import { firstRewrite, readLedger } from "../../src/channel/ledger.ts";
+import { checkMessage } from "../../src/channel/message/check.ts";
+import { parseComment } from "../../src/channel/message/comment.ts";
+import { looksLikeMessage, parseMessage } from "../../src/channel/message/parse.ts";
+import { parsePublicKey } from "../../src/channel/public-key.ts";
+import { USUAL_HOOKS } from "../../src/channel/read-hooks.ts";
+import {
+  checkManifest,
+  readManifest,
+  readOverrides,
+  requireManifest,
+} from "../../src/channel/read-manifest.ts";
+import { readRuleFile, withMarks } from "../../src/channel/rule-files.ts";
+import { rulingText } from "../../src/channel/ruling-text.ts";
+import { checkTrials } from "../../src/channel/trials.ts";
+import { debateOf } from "../../src/council/debate.ts";
+import { readIssueList } from "../../src/forge/local/gh-issues.ts";
+import { parseFindings } from "../../src/loop/rubric.ts";
+import { blockersIn, closedBy, pathsIn } from "../../src/loop/task-text.ts";
+import { filesIn } from "../../src/messages/attachments.ts";
+import { wordingOf } from "../../src/messages/question.ts";
+import { readEntry } from "../../src/relay/knowledge/entry.ts";
+import { readLetter, relayedIn } from "../../src/relay/letter.ts";
+import { actionsOf } from "../../src/steward/hooks/guards.ts";
+import { screen } from "../../src/text/screen.ts";
+import { parseDuration, timeOf } from "../../src/text/time.ts";
+import { citationsIn } from "../../src/trust/evidence/citations.ts";
+import { evened, holdsQuote, nearestPassage } from "../../src/trust/evidence/matching.ts";
+import { visibleText } from "../../src/trust/evidence/visible.ts";
+import { playbook, publicKey, TOML, TRIALS_HEADER } from "../channel/examples.ts";
+import { request } from "../channel/message-cast.ts";
+
+const FILE_AGENT = '\n[[participant]]\nid = "kit"\nkind = "agent"\ntier = "standard"\ntransport = "files"\n';
+const WHOLE = `${TOML}${FILE_AGENT}\n[disclosure]\nnever = ["Project Falcon", 'C++']\n`;
+const manifest = requireManifest(WHOLE);
+const LEDGER = `${TRIALS_HEADER}2026-01-05,atlas,"a, b",,PASS,#1,dana,\n`;
+const [KIB, MIB] = [1024, 1024 * 1024];
+
+function ruleFile(path, text) {
+  const { instruction } = readRuleFile(path, text);
+  if (!instruction) return;
+  if (instruction.ruling) rulingText(text);
+  else checkInstruction(instruction, manifest, text);
+  withMarks(instruction, text, {
+    status: "retired",
+    approval: { by: ["dana"], on: "2026-01-05" },
+    version: 3,
+  });
+}
+
+/** These refuse what is too intricate with a RangeError, which their callers turn into a refusal. */
+function unlessIntricate(read) {
+  try {
+    read();
+  } catch (error) {
+    if (!(error instanceof RangeError && /too (many|deeply|long)/.test(error.message))) throw error;
+  }
+}
+
+function committeePost(text) {
+  const seats = ["atlas", "kit"].map((id) => ({ id }));
+  const convened = { seats, proposals: ["Drop it."], blind: text.includes("COMMIT") };
+  debateOf({ convened, taken: [], closed: null }, [{ id: "1", from: "atlas", text }]);
+}
+
+const SETTING = { hooks: USUAL_HOOKS, defaultBranch: "main", root: "/repo", folder: "", protectedGlobs: [] };
+
+/** Each reader of text that others write: the most that it is given, a sound input, and what is done with one. */
+export const PARSERS = {
+  message: [
+    64 * KIB,
+    request({ Basis: "a.md@1", File: "a.md", Content: "```\na\n```" }),
+    (body) => {
+      checkMessage({ title: "[request] A", body }, manifest);
+      looksLikeMessage({ title: "A", body });
+      filesIn(parseMessage({ title: body.slice(0, 256), body }, manifest));
+    },
+  ],
+  decision: [
+    64 * KIB,
+    "### Decision\nGo?\n### Options\n- Yes\n2. No\n### Action\n`a:b`\n### Valid for\n2h\n",
+    (body) => wordingOf(parseMessage({ title: "[decision] A", body }, manifest)),
+  ],
+  comment: [
+    64 * KIB,
+    "**Atlas:** DONE. It is.\n\nRemit-Signature: v1 a AAAA",
+    (text) => parseComment(splitSignature(text).text, manifest),
+  ],
+  "committee post": [
+    64 * KIB,
+    "### Position\nA\n### Evidence\nB\n### Concerns\nC\n### Recommendation\n**Propose:** D",
+    committeePost,
+  ],
+  commitment: [64 * KIB, `COMMIT ${"a".repeat(64)}`, committeePost],
+  task: [
+    64 * KIB,
+    "Blocked by: #1, #2\n- **Paths:** `src/**`\nCloses #3, fixes https://a.test/issues/4",
+    (body) => [blockersIn(body), pathsIn(body), closedBy({ title: "", body })],
+  ],
+  screen: [64 * KIB, '> `a` <b c="d"> ![e](f "g") <!-- h -->\n[i]: j\n```k l\nm\n```', screen],
+  disclosure: [
+    64 * KIB,
+    "A [link](https://a:b@c.test) <i>4111 1111</i> key=AKIA mongodb://a:b@c",
+    (text) => leaksIn(manifest, text),
+  ],
+  citations: [
+    64 * KIB,
+    '- [a](https://a.test/b "c"), "one two"\n- a.md@1234567 #1\n  > three',
+    (text) => citationsIn({ sections: [{ heading: "Evidence", text }] }),
+  ],
+  quote: [
+    64 * KIB,
+    '"It is *very* [safe](a) -- 3.5"',
+    (quote) => [holdsQuote("It is very safe", quote), nearestPassage("It is very safe", quote)],
+  ],
+  page: [
+    5 * MIB,
+    '<style>@media a{p,b:not(i){color:#fff}}</style><p class="a" style="top:1px">One<sup>2</sup></p>',
+    (html) => unlessIntricate(() => holdsQuote(evened(visibleText(html)), "a a b")),
+  ],
+  letter: [
+    256 * KIB,
+    "# [From: Kit] → [To: Atlas, Dana]\n## Type: task\n## Re: #1\n---\n### Content\nA",
+    (text) => [relayedIn(text), readLetter(text, manifest)],
+  ],
+  "knowledge entry": [
+    256 * KIB,
+    '---\nid: a\ntype: tool\ntags: [a, "b"] # c\nrating: 4\n---\n# A\nhttps://a.test',
+    (text) => readEntry("a.md", text),
+  ],
+  manifest: [
+    MIB,
+    WHOLE,
+    (text) => {
+      readOverrides(text);
+      const read = readManifest(text).manifest;
+      if (read) checkManifest(read, setParticipantKey(text, "atlas", "tier", "restricted"));
+    },
+  ],
+  "instruction file": [
+    MIB,
+    playbook("allows: [a:b/*, 'c'] # d\ndenies:\n  - e"),
+    (text) => ruleFile("playbooks/a.md", text),
+  ],
+  pipeline: [
+    MIB,
+    playbook('stages: [a=atlas]\nschedule: "0 7 * * 1"\nstage_timeout: 4h'),
+    (text) => ruleFile("playbooks/a.md", text),
+  ],
+  ruling: [
+    MIB,
+    '---\nid: GOV-0001\nstatus: in-force\ntitle: "A"\napplies_to:\n  roles: [worker]\ndenies: [a]\n---\n## Ruling\nB\n## C\n',
+    (text) => ruleFile("governance/decisions/GOV-0001-a.md", text),
+  ],
+  jurisdictions: [
+    MIB,
+    "identities:\n  agents: {a: [b]}\ndomains:\n  c:\n    decide: [a]\n    description: d\n",
+    readJurisdictions,
+  ],
+  ledger: [
+    50 * MIB,
+    LEDGER,
+    (text) => {
+      const { ledger } = readLedger("ledgers/a.csv", text);
+      return [ledger && checkTrials(ledger, manifest, []), firstRewrite(LEDGER, text)];
+    },
+  ],
+  findings: [MIB, '[{"kind":"bug","text":"A","fixable":true}]', (text) => parseFindings(text, "-")],
+  "list of issues": [
+    256 * MIB,
+    '[{"number":1,"title":"A","body":"","state":"OPEN","createdAt":"2026-01-05T00:00:00Z"}]',
+    (text) => readIssueList(text, new Date()),
+  ],
+  "seal or answer": [
+    MIB,
+    '{"format":1,"sequence":1,"previous":null,"time":"2026-01-05T00:00:00Z","folder":"a"}',
+    (text) => [parseSeal(Buffer.from(text)), parseAnswer(text)],
+  ],
+  "public key": [MIB, `${publicKey(1)} a`, parsePublicKey],
+  time: [64 * KIB, "2026-01-05T09:30:00.5+01:00", timeOf],
+  duration: [64 * KIB, "30m", parseDuration],
+  "line of shell": [
+    64 * MIB,
+    `cd a && A=b sh -c "git push -f origin a:main" > 'c' $(d) <<E\nE`,
+    (command) =>
+      unlessIntricate(() =>
+        actionsOf({ tool: "Bash", command, cwd: "/repo" }, { ...SETTING, branchAt: () => "a" }),
+      ),
+  ],
+};
+
+/** What has a meaning to one of them. In a flood, `%` counts up, so that no two keys are the same. */
+export const MARKS = [
+  ..." \n\r\t\0\\/.,;:=-+*_`~#<>[](){}\"'|&!?@$^a1cf“é字\u200b\u00a0\u2028\ud800",
+  ...[
+    "a ",
+    "a,",
+    "a.",
+    "a\n",
+    "a/",
+    " \n",
+    "\n\n",
+    "](",
+    "[a",
+    "<a",
+    "<a ",
+    "</",
+    "<!--",
+    "/*",
+    '"\\',
+    "\x1b[",
+  ],
+  ...[
+    "### ",
+    "\n### a",
+    "\n### File %\na%\n### Content %\n```\n```",
+    "```\n",
+    "\n- ",
+    "\n> ",
+    "---\n",
+    "**",
+    "#1 ",
+    "https://",
+    "fixes ",
+  ],
+  ...[
+    "__proto__",
+    "constructor",
+    "k%: v\n",
+    "k% = 1\n",
+    "k%,",
+    "#% ",
+    "\n[t%]",
+    "&a ",
+    "*a ",
+    "? ",
+    "- ",
+    "1e999",
+    "99999999999999999999",
+  ],
+];
+
+export function flood(mark, length) {
+  if (!mark.includes("%")) return mark.repeat(length / mark.length);
+  let text = "";
+  for (let count = 2; text.length < length - 2 * mark.length - 20; count++)
+    text += mark.replaceAll("%", count);
+  return text;
+}
