@@ -48,9 +48,8 @@ test("text that is not UTF-8 is refused from a pipe, and in a ledger that rows w
     "ledgers/places.csv is not UTF-8 text. Save it as UTF-8.",
   ]);
   const handoff = sendArguments("handoff", "atlas", "Rows", "--file", "ledgers/places.csv=-");
-  const { number } = (await room.as("scout", { stdin: "Zoë\n" })(...handoff)).json;
-  await room.sweep();
-  expect((await room.look(number)).comments[0].text).toMatch(/Nothing was committed.*not UTF-8/s);
+  await room.as("scout", { stdin: "Zoë\n" })(...handoff);
+  expect((await room.as("atlas")("sweep")).json.problems).toEqual([expect.stringContaining("not UTF-8")]);
 });
 
 test("a committed rule that is not UTF-8 is refused, since a deny in it would match nothing", async () => {

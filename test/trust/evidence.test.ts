@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { isPublic, urlFault } from "../../src/trust/evidence/addresses.ts";
 import { citationsIn } from "../../src/trust/evidence/citations.ts";
-import { evened, holdsQuote, nearestPassage, readingsOf } from "../../src/trust/evidence/matching.ts";
+import { holdsQuote, nearestPassage, readingsOf } from "../../src/trust/evidence/matching.ts";
 import { visibleText } from "../../src/trust/evidence/visible.ts";
 import { readPage } from "../../src/trust/evidence/web.ts";
 import { serveSite } from "./site.ts";
