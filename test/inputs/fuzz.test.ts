@@ -6,6 +6,7 @@ import { signerOf, withoutArmour } from "../../src/authority/sshsig.ts";
 import { fields, Wire } from "../../src/authority/wire.ts";
 import { parsePublicKey } from "../../src/channel/public-key.ts";
 import { RemitError } from "../../src/machine/errors.ts";
+import { holdsQuote } from "../../src/trust/evidence/matching.ts";
 import { makePasskey } from "../console/passkey.ts";
 import { makeKey } from "../rig/channel.ts";
 import { scratch } from "../rig/scratch.ts";
@@ -82,6 +83,11 @@ test.each([
   ["ruling", "---\n", "? ", "\nid: a\n---\n"],
 ])("the %s reader takes %j and %j nested thousands deep", (name, before, mark, after = "a") => {
   expect(() => survives(PARSERS[name][2], before + flood(mark, 16_000) + after)).not.toThrow();
+});
+
+test("a long quote that a source holds at every offset, but inside a word, is not found", () => {
+  const read = (source) => expect(holdsQuote(source, "a".repeat(60_000))).toBe(false);
+  survives(read, "a".repeat(5 * MIB));
 });
 
 describe("signatures", { timeout: 0 }, () => {

@@ -201,6 +201,13 @@ slow("a fetched page has 5 MiB, and a message 2,000 citations", async () => {
   await expectEdge(2000, (count) => verify(`${site.url}/a${' "Safe"'.repeat(count)}`), /^2 .*2000/);
 });
 
+slow("a cited file whose Markdown would take hours could not be checked", async () => {
+  const room = await converse({ files: { "a.md": "[](".repeat(MIB) } });
+  const Evidence = `a.md@${room.git("rev-parse", "HEAD")} "It is safe."`;
+  const number = await room.post("[report] A", bodyOf("report", "Scout", "Atlas", { Evidence }));
+  expect(await capped(room, "atlas", { heap: 256 })("verify", number)).toMatch(/^1 .*unchecked.*too long/);
+});
+
 test("a request to the server has 1 MiB", async () => {
   const room = await converse();
   const env = { ...room.env, CONTROL_SECRET: "s".repeat(32) };

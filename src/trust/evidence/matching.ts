@@ -14,6 +14,8 @@ const SMALL_DIGITS = /[⁰¹²³⁴-⁹₀-₉]+/g;
 /** Where a superscript or subscript may be copied without its mark: CO2 and 1st, but not 103 for 10^3. */
 const SPARE_CARET = /(?<=[\p{L}.,)])\^(?=\S)|(?<=\d)\^(?=(st|nd|rd|th)\b|\[)/gu;
 const CONTEXT_WORDS = 3;
+/** A source can hold a quote inside a word at every offset. The search ends after about this many characters. */
+const COMPARED = 20_000_000;
 
 /** Takes out what differs between two settings of the same words. Case and punctuation stay. */
 export function evened(text: string): string {
@@ -87,15 +89,17 @@ function renderedOrNothing(quote: string): string {
 
 function holdsWhole(source: string, quote: string): boolean {
   if (!/[\p{L}\p{N}]/u.test(quote)) return false;
-  for (let at = source.indexOf(quote); at !== -1; at = source.indexOf(quote, at + 1)) {
+  const [start, end] = [quote.slice(0, 3), quote.slice(-3)];
+  let tries = COMPARED / (quote.length + 1000);
+  for (let at = source.indexOf(quote); at !== -1 && tries-- > 0; at = source.indexOf(quote, at + 1)) {
     const [before, after] = [
       source.slice(Math.max(0, at - 3), at),
       source.slice(at + quote.length, at + quote.length + 3),
     ];
     const cutIn =
-      (STARTS_WORD.test(quote) && RUNS_IN.test(before)) || (/^\d/.test(quote) && /[-.]$/.test(before));
+      (STARTS_WORD.test(start) && RUNS_IN.test(before)) || (/^\d/.test(start) && /[-.]$/.test(before));
     const cutOff =
-      (ENDS_WORD.test(quote) && RUNS_ON.test(after)) || (/\d[.,]$/.test(quote) && /^\d/.test(after));
+      (ENDS_WORD.test(end) && RUNS_ON.test(after)) || (/\d[.,]$/.test(end) && /^\d/.test(after));
     if (!cutIn && !cutOff) return true;
   }
   return false;

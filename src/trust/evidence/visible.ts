@@ -1,3 +1,4 @@
+import { runInNewContext } from "node:vm";
 import { HtmlRenderer, Parser as MarkdownParser } from "commonmark";
 import { type AnyNode, DomHandler, type Element, isTag, isText } from "domhandler";
 import { DomUtils, Parser } from "htmlparser2";
@@ -19,10 +20,20 @@ const INLINE = new Set(
 /** Classes that the common style sheets hide. A page's linked style sheets are not fetched. */
 const HIDING_CLASS =
   /(^|\s)(hidden|invisible|d-none|is-hidden|sr-only|visually-?hidden|screen-reader-text)(\s|$)/;
-const LIMITS = { nodes: 300_000, depth: 1000, selecting: 10_000 };
+const LIMITS = { nodes: 300_000, depth: 1000, selecting: 10_000, rendering: 10_000 };
 
 export function visibleMarkdown(markdown: string): string {
-  return visibleText(new HtmlRenderer().render(new MarkdownParser().parse(markdown)));
+  return visibleText(rendered(markdown));
+}
+
+/** The parser's work grows with the square of the number of links that are never closed. */
+function rendered(markdown: string): string {
+  const render = (): string => new HtmlRenderer().render(new MarkdownParser().parse(markdown));
+  try {
+    return runInNewContext("render()", { render }, { timeout: LIMITS.rendering });
+  } catch {
+    throw new RangeError("its Markdown takes too long to read");
+  }
 }
 
 /** Throws a RangeError for a page that is too intricate to judge. */
