@@ -29,3 +29,11 @@ test.each(["", ".remit"])(
     );
   },
 );
+
+test("a restricted agent's DONE with no evidence stays unverified", async () => {
+  const room = await converse();
+  const number = await room.send("atlas", "request", "scout");
+  await room.reply("scout", number, "--done", "Every link opens.");
+  await room.as("dana")("verify", number);
+  expect((await room.look(number)).comments).toMatchObject([{ keyword: "DONE", flags: ["unverified"] }]);
+});

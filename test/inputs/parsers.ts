@@ -155,12 +155,12 @@ export const PARSERS = {
     (text) => ruleFile("playbooks/a.md", text),
   ],
   ruling: [
-    MIB,
+    64 * KIB,
     '---\nid: GOV-0001\nstatus: in-force\ntitle: "A"\napplies_to:\n  roles: [worker]\ndenies: [a]\n---\n## Ruling\nB\n## C\n',
     (text) => ruleFile("governance/decisions/GOV-0001-a.md", text),
   ],
   jurisdictions: [
-    MIB,
+    64 * KIB,
     "identities:\n  agents: {a: [b]}\ndomains:\n  c:\n    decide: [a]\n    description: d\n",
     readJurisdictions,
   ],

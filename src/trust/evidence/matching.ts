@@ -98,8 +98,7 @@ function holdsWhole(source: string, quote: string): boolean {
     ];
     const cutIn =
       (STARTS_WORD.test(start) && RUNS_IN.test(before)) || (/^\d/.test(start) && /[-.]$/.test(before));
-    const cutOff =
-      (ENDS_WORD.test(end) && RUNS_ON.test(after)) || (/\d[.,]$/.test(end) && /^\d/.test(after));
+    const cutOff = (ENDS_WORD.test(end) && RUNS_ON.test(after)) || (/\d[.,]$/.test(end) && /^\d/.test(after));
     if (!cutIn && !cutOff) return true;
   }
   return false;
