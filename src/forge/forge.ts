@@ -147,16 +147,23 @@ export interface Filing {
   rank: number;
   /** What a list shows of the thread, as JSON, so that listing reads no thread. */
   card?: unknown;
+  /** Threads of one kind are alike enough for one of them to stand for the rest in a `Sample`. */
+  kind?: string;
 }
+
+/** A number that is `ahead` is above every known thread. One that is missing below them counts as closed. */
+export type ThreadState = "open" | "closed" | "ahead";
+export type StateOf = (number: number) => ThreadState;
 
 /**
  * How a feature files threads, so that it can find them without reading them all. `file` is a pure
- * function, and `version` changes whenever it would file the same thread differently.
+ * function, and `version` changes whenever it would file the same thread differently. A thread is filed
+ * again when it changes, and when one that it asked `stateOf` about opens or closes.
  */
 export interface Catalogue {
   name: string;
   version: string;
-  file(thread: Thread): Filing[];
+  file(thread: Thread, stateOf: StateOf): Filing[];
 }
 
 export interface Shelf {
@@ -170,6 +177,21 @@ export interface Cards<Card> {
   total: number;
 }
 
+/** Which threads of a shelf to read. */
+export interface Selection {
+  /** So many from the front of each kind. */
+  each: number;
+  /** These too, wherever they are. They stand only for themselves. */
+  also: number[];
+}
+
+/** A part of a shelf, in its order. */
+export interface Sample<Card> {
+  cards: Card[];
+  /** For the last that was read of each kind, how many more there are like it. */
+  unread: Map<number, number>;
+}
+
 /** The threads as they stood at the last read. */
 export interface Threads {
   get(number: number): Thread | null;
@@ -177,6 +199,9 @@ export interface Threads {
   shelf(catalogue: Catalogue, shelf: string, limit?: number): Shelf;
   /** The same shelf, as the cards that were filed on it. */
   cards<Card>(catalogue: Catalogue, shelf: string, limit?: number): Cards<Card>;
+  /** Its cost does not grow with the shelf. */
+  sample<Card>(catalogue: Catalogue, shelf: string, selection: Selection): Sample<Card>;
+  stateOf(number: number): ThreadState;
 }
 
 /** Where threads live. A call that fails throws; it never answers with an empty result. */

@@ -1,9 +1,13 @@
 import { type Database, transaction } from "../machine/database.ts";
-import type { Catalogue, Filing, Thread } from "./forge.ts";
+import { type Prepare, preparing } from "../machine/statements.ts";
+import type { Catalogue, Filing, Sample, Selection, StateOf, Thread, ThreadState } from "./forge.ts";
 
 /**
  * An edition is one version of one catalogue, and has filed every thread whose revision is at most
  * its own. Totals are kept as they change, because counting a shelf would mean walking it.
+ *
+ * Two sorts of shelf are the store's own: one for each kind on a catalogue's shelf, and one for each thread
+ * that was asked about, which holds the askers, ranked by the answer that they got.
  */
 export const SHELF_TABLES = `
   CREATE TABLE editions (
@@ -25,15 +29,42 @@ export const SHELF_TABLES = `
     UPDATE totals SET total = total - 1 WHERE edition = old.edition AND shelf = old.shelf;
   END;`;
 
+/** A kind's key is its shelf's and then a quotation mark, which `#` follows in ASCII. */
+const KINDS = `
+  SELECT shelf AS kind, total - (
+    SELECT count(*) FROM filings
+    WHERE edition = :id AND number IN (SELECT value FROM json_each(:singled)) AND +shelf = totals.shelf
+  ) AS others
+  FROM totals WHERE edition = :id AND shelf > :key AND shelf < :key || '#' AND total > 0`;
+const FRONT = `
+  SELECT number AS entry FROM filings
+  WHERE edition = ? AND shelf = ? AND number NOT IN (SELECT value FROM json_each(?))
+  ORDER BY rank, number LIMIT ?`;
+// Without the plus signs, SQLite walks the whole shelf to spare itself a sort.
+const CARDS = `
+  SELECT card AS entry FROM filings
+  WHERE edition = ? AND +shelf = ? AND number IN (SELECT value FROM json_each(?)) ORDER BY +rank, number LIMIT -1`;
+const MISLED = `
+  SELECT DISTINCT number AS entry FROM json_each(?) CROSS JOIN filings INDEXED BY filings_in_order
+  WHERE edition = ? AND shelf = value ->> 0 AND rank IS NOT value ->> 1`;
+
 const BATCH = 500;
 /** Processes that opened the channel before and after a change must not undo each other's filing. */
 const EDITIONS_KEPT = 3;
+const RANKS: Record<ThreadState, number> = { open: 0, closed: 1, ahead: 2 };
 
 export interface Revised {
   number: number;
   revision: number;
   /** Null once it has been deleted. */
   thread: Thread | null;
+}
+
+/** The threads that are filed. */
+export interface Source {
+  get(number: number): Thread | null;
+  stateOf: StateOf;
+  revisedSince(revision: number, limit: number): Revised[];
 }
 
 type Column = "number" | "card";
@@ -50,31 +81,60 @@ interface Edition {
 
 interface Filed {
   number: number;
-  revision: number;
   filings: Filing[];
+  asked: Map<number, ThreadState>;
 }
 
 /** Each catalogue's shelves, brought up to date by whoever reads them. */
 export class Shelves {
+  private readonly prepared: Prepare;
+
   constructor(
     private readonly database: Database,
-    private readonly revisedSince: (revision: number, limit: number) => Revised[],
-  ) {}
+    private readonly source: Source,
+  ) {
+    this.prepared = preparing(database);
+  }
 
-  read<Entry>(catalogue: Catalogue, shelf: string, column: Column, limit?: number): Contents<Entry> {
+  read<Entry>(catalogue: Catalogue, shelf: string, column: Column, limit = Infinity): Contents<Entry> {
+    return this.upToDate(catalogue, ({ id }) => {
+      const counted = this.prepared("SELECT total FROM totals WHERE edition = ? AND shelf = ?");
+      const total: number = counted.get(id, keyOf(shelf))?.total ?? 0;
+      const page = `SELECT ${column} AS entry FROM filings
+        WHERE edition = ? AND shelf = ? ORDER BY rank, number LIMIT ?`;
+      return { entries: this.entries<Entry>(page, id, keyOf(shelf), Math.min(limit, total)), total };
+    });
+  }
+
+  sample<Card>(catalogue: Catalogue, shelf: string, { each, also }: Selection): Sample<Card> {
+    return this.upToDate(catalogue, ({ id }) => {
+      const [key, singled] = [keyOf(shelf), JSON.stringify(also)];
+      const kinds = each === 0 ? [] : this.prepared(KINDS).all({ id, key, singled });
+      const numbers = [...also];
+      const unread = new Map<number, number>();
+      for (const { kind, others } of kinds) {
+        const front = this.entries<number>(FRONT, id, kind, singled, each);
+        numbers.push(...front);
+        if (others > each) unread.set(front.at(-1) as number, others - each);
+      }
+      return { cards: this.entries<Card>(CARDS, id, key, JSON.stringify(numbers)), unread };
+    });
+  }
+
+  /** What `read` sees is true of one moment. */
+  private upToDate<T extends object>(catalogue: Catalogue, read: (edition: Edition) => T): T {
     const current = this.inSnapshot(() => {
       const edition = this.editionOf(catalogue);
-      const behind = !edition || this.revisedSince(edition.revision, 1).length > 0;
-      return behind ? null : this.contents<Entry>(edition, shelf, column, limit);
+      return edition && this.source.revisedSince(edition.revision, 1).length === 0 ? read(edition) : null;
     });
     if (current) return current;
 
     this.fileBacklog(catalogue);
-    // The remainder is filed under the lock, so that the answer is true of one moment.
     return transaction(this.database, () => {
       const edition = this.editionOf(catalogue) ?? this.begin(catalogue);
-      this.record(edition, fileAll(catalogue, this.revisedSince(edition.revision, -1)));
-      return this.contents<Entry>(edition, shelf, column, limit);
+      const rest = this.source.revisedSince(edition.revision, -1);
+      this.advance(catalogue, edition, rest, this.fileAll(catalogue, rest));
+      return read(edition);
     });
   }
 
@@ -82,12 +142,12 @@ export class Shelves {
   private fileBacklog(catalogue: Catalogue): void {
     for (;;) {
       const from = this.editionOf(catalogue)?.revision ?? 0;
-      const batch = this.revisedSince(from, BATCH);
+      const batch = this.source.revisedSince(from, BATCH);
       if (batch.length < BATCH) return;
-      const filed = fileAll(catalogue, batch);
+      const filed = this.fileAll(catalogue, batch);
       transaction(this.database, () => {
         const edition = this.editionOf(catalogue) ?? this.begin(catalogue);
-        if (edition.revision === from) this.record(edition, filed);
+        if (edition.revision === from) this.advance(catalogue, edition, batch, filed);
       });
     }
   }
@@ -103,9 +163,10 @@ export class Shelves {
   }
 
   private editionOf({ name, version }: Catalogue): Edition | undefined {
-    return this.database
-      .prepare("SELECT id, revision FROM editions WHERE name = ? AND version = ?")
-      .get(name, version);
+    return this.prepared("SELECT id, revision FROM editions WHERE name = ? AND version = ?").get(
+      name,
+      version,
+    );
   }
 
   private begin({ name, version }: Catalogue): Edition {
@@ -123,33 +184,49 @@ export class Shelves {
     return { id: Number(lastInsertRowid), revision: 0 };
   }
 
-  private record({ id }: Edition, filed: Filed[]): void {
-    const last = filed.at(-1);
-    if (!last) return;
-    const unfile = this.database.prepare("DELETE FROM filings WHERE edition = ? AND number = ?");
-    const file = this.database.prepare(
-      "INSERT INTO filings VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET rank = min(rank, excluded.rank)",
-    );
-    for (const { number, filings } of filed) {
-      unfile.run(id, number);
-      for (const { shelf, rank, card = null } of filings)
-        file.run(id, number, keyOf(shelf), rank, JSON.stringify(card));
-    }
-    this.database.prepare("UPDATE editions SET revision = ? WHERE id = ?").run(last.revision, id);
+  private fileAll(catalogue: Catalogue, batch: Omit<Revised, "revision">[]): Filed[] {
+    return batch.map(({ number, thread }) => {
+      const asked: Filed["asked"] = new Map();
+      const stateOf: StateOf = (other) => {
+        const state = asked.get(other) ?? this.source.stateOf(other);
+        asked.set(other, state);
+        return state;
+      };
+      return { number, asked, filings: thread ? catalogue.file(thread, stateOf) : [] };
+    });
   }
 
-  private contents<Entry>({ id }: Edition, shelf: string, column: Column, limit = Infinity): Contents<Entry> {
-    const counted = this.database
-      .prepare("SELECT total FROM totals WHERE edition = ? AND shelf = ?")
-      .get(id, keyOf(shelf));
-    const total: number = counted?.total ?? 0;
-    // One text to parse, since making an object of each of thousands of rows takes several times as long.
-    const page = `SELECT ${column} FROM filings WHERE edition = ? AND shelf = ? ORDER BY rank, number LIMIT ?`;
-    const { joined } = this.database
-      .prepare(`SELECT group_concat(${column}) AS joined FROM (${page})`)
-      .get(id, keyOf(shelf), Math.min(limit, total));
-    const entries: Entry[] = JSON.parse(`[${joined ?? ""}]`);
-    return { entries, total };
+  /** Records a batch, and files again those who were told something else of a thread in it. */
+  private advance(catalogue: Catalogue, { id }: Edition, batch: Revised[], filed: Filed[]): void {
+    const last = batch.at(-1);
+    if (!last) return;
+    this.record(id, filed);
+    const states = batch.map(({ number, thread }) => [askersOf(number), thread && RANKS[thread.state]]);
+    const misled = this.entries<number>(MISLED, JSON.stringify(states), id);
+    for (const number of misled)
+      this.record(id, this.fileAll(catalogue, [{ number, thread: this.source.get(number) }]));
+    this.prepared("UPDATE editions SET revision = ? WHERE id = ?").run(last.revision, id);
+  }
+
+  private record(edition: number, filed: Filed[]): void {
+    const unfile = this.prepared("DELETE FROM filings WHERE edition = ? AND number = ?");
+    const file = this.prepared(
+      "INSERT INTO filings VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET rank = min(rank, excluded.rank)",
+    );
+    for (const { number, filings, asked } of filed) {
+      unfile.run(edition, number);
+      for (const { shelf, rank, card = null, kind } of filings) {
+        file.run(edition, number, keyOf(shelf), rank, JSON.stringify(card));
+        if (kind !== undefined) file.run(edition, number, keyOf(shelf) + keyOf(kind), rank, "");
+      }
+      for (const [other, state] of asked) file.run(edition, number, askersOf(other), RANKS[state], "");
+    }
+  }
+
+  /** One text to parse, since making an object of each of thousands of rows takes several times as long. */
+  private entries<Entry>(select: string, ...values: (string | number)[]): Entry[] {
+    const { joined } = this.prepared(`SELECT group_concat(entry) AS joined FROM (${select})`).get(...values);
+    return JSON.parse(`[${joined ?? ""}]`);
   }
 }
 
@@ -158,10 +235,6 @@ function keyOf(shelf: string): string {
   return JSON.stringify(shelf);
 }
 
-function fileAll(catalogue: Catalogue, batch: Revised[]): Filed[] {
-  return batch.map(({ number, revision, thread }) => ({
-    number,
-    revision,
-    filings: thread ? catalogue.file(thread) : [],
-  }));
+function askersOf(number: number): string {
+  return `#${number}`;
 }

@@ -1,5 +1,16 @@
 import { type Database, openDatabase, transaction } from "../machine/database.ts";
-import type { Cards, Catalogue, Label, Shelf, Thread, Threads } from "./forge.ts";
+import { type Prepare, preparing } from "../machine/statements.ts";
+import type {
+  Cards,
+  Catalogue,
+  Label,
+  Sample,
+  Selection,
+  Shelf,
+  Thread,
+  ThreadState,
+  Threads,
+} from "./forge.ts";
 import { type Revised, SHELF_TABLES, Shelves } from "./shelves.ts";
 
 /**
@@ -42,15 +53,17 @@ export function folded(label: string): string {
 /** Threads in SQLite: the local forge's only copy, or a disposable mirror of a remote forge. */
 export class ThreadStore implements Threads {
   private readonly database: Database;
+  private readonly prepared: Prepare;
   private readonly shelves: Shelves;
 
   constructor(path: string, { disposable }: { disposable: boolean }) {
     this.database = openDatabase(path, { version: 1, sql: TABLES, disposable });
-    this.shelves = new Shelves(this.database, (revision, limit) => this.revisedSince(revision, limit));
+    this.prepared = preparing(this.database);
+    this.shelves = new Shelves(this.database, this);
   }
 
   get(number: number): Thread | null {
-    const row = this.database.prepare("SELECT thread FROM threads WHERE number = ?").get(number);
+    const row = this.prepared("SELECT thread FROM threads WHERE number = ?").get(number);
     return row ? JSON.parse(row.thread) : null;
   }
 
@@ -62,6 +75,18 @@ export class ThreadStore implements Threads {
   cards<Card>(catalogue: Catalogue, shelf: string, limit?: number): Cards<Card> {
     const { entries, total } = this.shelves.read<Card>(catalogue, shelf, "card", limit);
     return { cards: entries, total };
+  }
+
+  sample<Card>(catalogue: Catalogue, shelf: string, selection: Selection): Sample<Card> {
+    return this.shelves.sample(catalogue, shelf, selection);
+  }
+
+  stateOf(number: number): ThreadState {
+    const next = this.prepared(
+      "SELECT number, open FROM threads WHERE number >= ? AND (open OR thread <> 'null') ORDER BY number LIMIT 1",
+    ).get(number);
+    if (!next) return "ahead";
+    return next.number === number && next.open ? "open" : "closed";
   }
 
   /** Every `put` belongs inside this. All of the work is stored, or none of it. */
@@ -139,9 +164,10 @@ export class ThreadStore implements Threads {
     this.database.prepare("REPLACE INTO labels VALUES (?, ?)").run(folded(label.name), JSON.stringify(label));
   }
 
-  private revisedSince(revision: number, limit: number): Revised[] {
-    return this.database
-      .prepare("SELECT number, revision, thread FROM threads WHERE revision > ? ORDER BY revision LIMIT ?")
+  revisedSince(revision: number, limit: number): Revised[] {
+    return this.prepared(
+      "SELECT number, revision, thread FROM threads WHERE revision > ? ORDER BY revision LIMIT ?",
+    )
       .all(revision, limit)
       .map((row) => ({ number: row.number, revision: row.revision, thread: JSON.parse(row.thread) }));
   }

@@ -21,6 +21,8 @@ export interface SlotView {
   list(folder: string): SlotVersion[];
   /** Every version that was ever under a top-level folder, oldest first, with deletions. */
   everUnder(folder: string): SlotVersion[];
+  /** The paths of those, in no order. */
+  pathsEverUnder(folder: string): string[];
   /** Null if the commit is not in this first-parent history. */
   positionOf(commit: string): number | null;
   /** The position of the newest merge, or 0 if the history is linear. */
@@ -56,6 +58,11 @@ export function viewAt(cache: SlotCache, head: string | null): SlotView {
     versions: (path) => versions(`${AT_PATH} ORDER BY v.position`, { path }),
     list: (folder) => versions(`${IN_FOLDER} AND until > :position ORDER BY path`, { folder }),
     everUnder: (folder) => versions(`${IN_FOLDER} ORDER BY v.position, path`, { folder }),
+    pathsEverUnder(folder) {
+      const sql = `SELECT json_group_array(path) AS paths FROM versions INDEXED BY versions_by_folder
+        WHERE line = :line AND folder = :folder AND position <= :position`;
+      return JSON.parse(select<{ paths: string }>(sql, { folder })[0]?.paths ?? "[]");
+    },
     positionOf(commit) {
       const sql = `SELECT position FROM commits INDEXED BY commits_by_id
         WHERE id = :commit AND line = :line AND position <= :position`;

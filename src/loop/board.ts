@@ -1,6 +1,7 @@
 import type { Channel } from "../authority/channel.ts";
 import { findParticipant, type Manifest } from "../channel/manifest.ts";
-import type { Catalogue, Forge, Threads } from "../forge/forge.ts";
+import type { Catalogue, Forge, Selection, Threads } from "../forge/forge.ts";
+import { abridgedBacklog, type Backlog, wholeBacklog } from "./backlog.ts";
 import { loginsOf, SHELVES, type Task, taskCatalogue } from "./catalogue.ts";
 import { historyOf, type Lease, leasesIn } from "./leases.ts";
 import type { Matter } from "./sanctions.ts";
@@ -10,17 +11,14 @@ import { type Settings, settingsOf } from "./settings.ts";
 const LOOKUPS = 25;
 
 /** The backlog at one moment: all that the rules for tasks depend on. */
-export interface Board {
+export interface Board extends Backlog {
   now: string;
   manifest: Manifest;
   settings: Settings;
-  /** Open ones, in the order in which they are handed out. */
-  tasks: Task[];
   pulls: number[];
   /** The tasks that those close. */
   underway: Set<number | null>;
-  /** Every open thread, and the highest number of any. */
-  open: Set<number>;
+  /** The highest number of any thread. */
   highest: number;
   leases: Map<number, Lease>;
   /** How the pull requests of submitted claims have ended. */
@@ -46,8 +44,16 @@ export function admissionOf({ number, stranger = "" }: Task): Matter {
   return { id: `admit-${number}-${stranger.slice(0, 12)}`, action: `task.admit:${number}@${stranger}` };
 }
 
-/** `known` spares a second refresh to a caller that has just made one. */
-export async function openDesk(channel: Channel, forge: Forge, known?: Threads): Promise<Desk> {
+/**
+ * `known` spares a second refresh to a caller that has just made one. With `only`, the board is abridged,
+ * and costs the same however many tasks there are.
+ */
+export async function openDesk(
+  channel: Channel,
+  forge: Forge,
+  known?: Threads,
+  only?: Selection,
+): Promise<Desk> {
   const { manifest, host } = channel;
   const settings = settingsOf(channel);
   const catalogue = taskCatalogue(manifest, settings);
@@ -55,13 +61,18 @@ export async function openDesk(channel: Channel, forge: Forge, known?: Threads):
   const view = channel.state.view();
   const leases = leasesIn(view);
   const shelf = (name: string, limit?: number): number[] => threads.shelf(catalogue, name, limit).numbers;
-  const cards = (): Task[] => threads.cards<Task>(catalogue, SHELVES.tasks).cards;
-  let tasks = cards();
+  const underway = (): (number | null)[] => threads.cards<number | null>(catalogue, SHELVES.pulls).cards;
+  const read = (): Backlog => {
+    if (!only) return wholeBacklog(threads, catalogue);
+    const also = [...only.also, ...underway().filter((task) => task !== null)];
+    return abridgedBacklog(threads, catalogue, { ...only, also }, [...leases.values()]);
+  };
+  let backlog = read();
 
   // A cold mirror lacks closed threads, and a slot may be newer than the last refresh.
   const [top = 0] = shelf(SHELVES.all, 1);
-  const cited = [...leases.keys()];
-  for (const { blockedBy } of tasks) if (blockedBy) cited.push(...blockedBy);
+  const cited = [...leases.values()].flatMap(({ number, pull }) => [number, pull ?? 0]);
+  for (const { blockedBy } of backlog.tasks) if (blockedBy) cited.push(...blockedBy);
   const unseen = [...new Set(cited.filter((number) => number > top))].sort((a, b) => a - b).slice(0, LOOKUPS);
   for (const number of unseen) await forge.thread(number);
   const ended: Board["ended"] = new Map();
@@ -70,7 +81,8 @@ export async function openDesk(channel: Channel, forge: Forge, known?: Threads):
     const thread = threads.get(pull) ?? (await forge.thread(pull));
     if (thread?.state !== "open") ended.set(pull, thread?.pull?.merged ? "merged" : "closed");
   }
-  if (unseen.length > 0) tasks = cards();
+  if (unseen.length > 0) backlog = read();
+  const { tasks } = backlog;
 
   const isMirrored = ({ number, marked }: Task): boolean => {
     if (!marked) return false;
@@ -80,10 +92,10 @@ export async function openDesk(channel: Channel, forge: Forge, known?: Threads):
   };
   const numbersOf = (some: Task[]): number[] => some.map(({ number }) => number);
   const board: Board = {
-    ...{ now: host.now().toISOString(), manifest, settings, tasks, leases, ended },
+    ...{ now: host.now().toISOString(), manifest, settings, leases, ended },
+    ...backlog,
     pulls: shelf(SHELVES.pulls),
-    underway: new Set(threads.cards<number | null>(catalogue, SHELVES.pulls).cards),
-    open: new Set([...numbersOf(tasks), ...shelf(SHELVES.others)]),
+    underway: new Set(underway()),
     highest: shelf(SHELVES.all, 1)[0] ?? 0,
     admitted: new Set(numbersOf(await admittedAmong(channel, tasks))),
     mirrored: new Set(numbersOf(tasks.filter(isMirrored))),

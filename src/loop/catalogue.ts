@@ -3,14 +3,14 @@ import { findParticipant, type Manifest } from "../channel/manifest.ts";
 import { looksLikeMessage } from "../channel/message/parse.ts";
 import { COMMITTEE_TITLE, STAGE_TITLE } from "../channel/message/types.ts";
 import type { Participant } from "../channel/participant.ts";
-import type { Catalogue, Filing, Thread } from "../forge/forge.ts";
+import type { Catalogue, Filing, StateOf, Thread } from "../forge/forge.ts";
 import { sha256 } from "../machine/digest.ts";
 import type { Lease } from "./leases.ts";
 import type { Settings } from "./settings.ts";
 import { blockersIn, closedBy, pathsIn } from "./task-text.ts";
 
 /** Raise it with any change to how a task is read or filed. */
-const EDITION = 5;
+const EDITION = 6;
 const UNRANKED = 10;
 const COMMAND = /\b(CLAIM|RELEASE|REVIEW)\b/;
 
@@ -25,6 +25,12 @@ export const SHELVES = {
   all: "all",
   /** Open tasks and pull requests that may have a command among their comments. */
   commanded: "commanded",
+  /** Open tasks that may be ready or not, by what the slots say or by a thread that has yet to be seen. */
+  doubtful: "doubtful",
+  /** Open tasks that are ready unless a claim has reserved their paths. */
+  reserving: "reserving",
+  /** Open tasks that wait for themselves or for a later thread. The first of any cycle is one of them. */
+  forward: "forward",
 } as const;
 
 /** What planning needs of an open task. Thousands are read at once, so what is empty is left out. */
@@ -37,6 +43,8 @@ export interface Task {
   /** It has the label of a claim, or an assignee. */
   marked?: { assignees: string[] };
   blockedBy?: number[];
+  /** Those of them that are open. */
+  waitsFor?: number[];
   paths?: string[];
   /** The digest of its text, if no participant wrote it. */
   stranger?: string;
@@ -49,7 +57,7 @@ export function taskCatalogue(manifest: Manifest, { labels }: Settings): Catalog
   return {
     name: "tasks",
     version: sha256(JSON.stringify([EDITION, manifest.forge, accounts, labels])),
-    file(thread) {
+    file(thread, stateOf) {
       const filings: Filing[] = [{ shelf: SHELVES.all, rank: -thread.number }];
       if (thread.state === "closed") return filings;
       const task = isTask(thread) ? taskOf(manifest, labels, thread) : null;
@@ -57,14 +65,33 @@ export function taskCatalogue(manifest: Manifest, { labels }: Settings): Catalog
       const commanded = (task || isPull) && thread.comments.some(({ body }) => COMMAND.test(body));
       return [
         ...filings,
-        task
-          ? { shelf: SHELVES.tasks, rank: task.prio ?? UNRANKED, card: task }
-          : { shelf: SHELVES.others, rank: 0 },
+        ...(task ? fileTask(task, stateOf) : [{ shelf: SHELVES.others, rank: 0 }]),
         ...(isPull ? [{ shelf: SHELVES.pulls, rank: 0, card: closedBy(thread).task }] : []),
         ...(commanded ? [{ shelf: SHELVES.commanded, rank: 0 }] : []),
       ];
     },
   };
+}
+
+/**
+ * Apart from the doubtful, the reserving and the claimed, all tasks of one kind must be ready together or
+ * wait together under `obstacleTo`, since one of them is counted for the rest.
+ */
+function fileTask(task: Task, stateOf: StateOf): Filing[] {
+  const { number, prio = UNRANKED, blockedBy = [] } = task;
+  const waitsFor = blockedBy.filter((blocker) => stateOf(blocker) === "open");
+  const held = Boolean(task.stage || task.hold) || waitsFor.length > 0;
+  const unseen = blockedBy.some((blocker) => stateOf(blocker) === "ahead");
+  const card: Task = waitsFor.length > 0 ? { ...task, waitsFor } : task;
+  const shelves = [
+    (unseen || (!held && (task.stranger || task.marked))) && SHELVES.doubtful,
+    !held && task.paths && SHELVES.reserving,
+    waitsFor.some((blocker) => blocker >= number) && SHELVES.forward,
+  ];
+  return [
+    { shelf: SHELVES.tasks, rank: prio, card, kind: held ? "held" : "free" },
+    ...shelves.flatMap((shelf) => (shelf ? [{ shelf, rank: 0 }] : [])),
+  ];
 }
 
 export function isTask(thread: Thread): boolean {

@@ -5,6 +5,7 @@ import type { Participant } from "../channel/participant.ts";
 import type { SlotView } from "../git/slots.ts";
 import { NotYet, Refused, Unusable } from "../machine/errors.ts";
 import { HOUR } from "../text/time.ts";
+import { wholeBacklog } from "./backlog.ts";
 import { type Board, type Desk, isLive, liveLease, openDesk } from "./board.ts";
 import {
   describeLease,
@@ -25,6 +26,8 @@ import { branchFor } from "./task-text.ts";
 
 const TTL_LIMIT = 7 * 24 * HOUR;
 const PATHS_LIMIT = 50;
+/** The free tasks that a claim looks at first. Racers may take some before its turn comes. */
+const CANDIDATES = 100;
 
 export interface Claiming {
   /** Without it, the first that is free. */
@@ -47,7 +50,8 @@ export async function claim(channel: Channel, runner: Runner, claiming: Claiming
     paths.length > PATHS_LIMIT ? `there are more than ${PATHS_LIMIT}` : paths.map(globFault).find(Boolean);
   if (fault) throw new Unusable("bad-paths", `Those paths cannot be reserved: ${fault}.`);
   const actor = proxy ?? runner.participant;
-  const desk = await openDesk(channel, await channel.forge(actor));
+  const only = number === undefined ? { each: CANDIDATES, also: [] } : { each: 0, also: [number] };
+  const desk = await openDesk(channel, await channel.forge(actor), undefined, only);
   const onPull = number !== undefined && desk.board.pulls.includes(number);
   const usual: LoopRole[] = onPull ? [...PULL_ROLES] : [...TASK_ROLES, ...PULL_ROLES];
   const role = requireRole(channel, runner, "loop.claim", usual);
@@ -60,7 +64,7 @@ export async function claim(channel: Channel, runner: Runner, claiming: Claiming
     return { ...submitted, repeated: true };
 
   const claimed = await takeLease(desk, { ...runner, role: taskRole }, claiming, (board, view) =>
-    offerTask(board, view, claiming),
+    offerTask(desk, board, view, claiming),
   );
   // It may have been merged and freed between the reading of the board and the taking of the slot.
   const thread = await desk.forge.thread(claimed.number);
@@ -217,7 +221,8 @@ function newest({ channel, board }: Desk, view: SlotView): Board {
   return { ...board, now: channel.host.now().toISOString(), leases: leasesIn(view) };
 }
 
-function offerTask(board: Board, view: SlotView, { number, paths = [] }: Claiming): Offer {
+function offerTask(desk: Desk, board: Board, view: SlotView, claiming: Claiming): Offer {
+  const { number, paths = [] } = claiming;
   const reserved = reservations(board);
   let first: string | undefined;
   for (const card of number === undefined ? board.tasks : board.tasks.filter((it) => it.number === number)) {
@@ -232,6 +237,8 @@ function offerTask(board: Board, view: SlotView, { number, paths = [] }: Claimin
       branchFor(board.settings.branchPrefix, task.number, task.title);
     return { number: task.number, branch, paths: task.paths ?? [], commit: null };
   }
+  if (board.unread.size > 0)
+    return offerTask(desk, { ...board, ...wholeBacklog(desk.threads, desk.catalogue) }, view, claiming);
   if (number === undefined)
     throw new NotYet("nothing-to-claim", "No task is ready. remit next says what each waits for.");
   const lease = first ? liveLease(board, number) : null;

@@ -28,8 +28,8 @@ export interface Snapshot {
   board: Board;
   pulls: Dossier[];
   messages: Open[];
-  /** The ids of the matters that an open decision has put to the approvers. */
-  asked: Set<string>;
+  /** Whether an open decision has put the matter of this id to the approvers. */
+  isAsked(id: string): boolean;
   /** The threads that an open decision cites, with that decision. */
   parked?: Map<number, number>;
   /** The turns of committees and pipelines, whose rules are not the loop's. */
@@ -42,11 +42,11 @@ export interface Plan {
 }
 
 /** Gives every open message, task and pull request its next actor, or the reason why it has none. */
-export function plan({ board, pulls, messages, asked, parked, others = [] }: Snapshot): Plan {
+export function plan({ board, pulls, messages, isAsked, parked, others = [] }: Snapshot): Plan {
   const { manifest } = board;
   const ofPull = (pull: Dossier): Turn =>
     pull.state === "open"
-      ? pullTurn(board, pull, (id) => asked.has(id))
+      ? pullTurn(board, pull, isAsked)
       : turnFor("janitor", janitorsOf(manifest), pull.number, `it has just been ${pull.state}`);
   const spokenFor = new Set(others.map(({ number }) => number));
   const turns = [

@@ -51,7 +51,7 @@ export interface Listed {
 }
 
 export function listTasks(board: Board): Listed[] {
-  const [reserved, cycles] = [reservations(board), cyclesAmong(board.tasks)];
+  const [reserved, cycles] = [reservations(board), cyclesAmong([...board.tasks, ...board.upstream])];
   return board.tasks.map((task) => {
     const { number, title, prio = null } = task;
     const cycle = liveLease(board, number) ? undefined : cycles.get(number);

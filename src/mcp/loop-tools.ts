@@ -1,16 +1,15 @@
 import * as v from "valibot";
-import { openDesk } from "../loop/board.ts";
+import { countOf } from "../loop/backlog.ts";
 import { claim, release, renew } from "../loop/claim.ts";
 import { janitor } from "../loop/janitor.ts";
+import { readTasks } from "../loop/listing.ts";
 import { merge } from "../loop/merge.ts";
 import { review } from "../loop/review.ts";
 import { KINDS, parseFindings } from "../loop/rubric.ts";
 import { submit } from "../loop/submit.ts";
-import { listTasks } from "../loop/task-rules.ts";
 import { addTask } from "../loop/tasks.ts";
 import { next } from "../steward/next.ts";
 import { sweep } from "../steward/sweep.ts";
-import { screenLine } from "../text/screen.ts";
 import { LISTED } from "./message-tools.ts";
 import { Count, Text, type Tool, tool } from "./tool.ts";
 
@@ -21,11 +20,11 @@ const CLAIMS = { action: "loop.claim", operation: ["contents.write"] } satisfies
 
 export const LOOP_TOOLS: Tool[] = [
   tool("next", "What is due for you, and what waits.", { reads: true, loop: true }, {}, async (seat) => {
-    const { actions, waiting } = await next(seat.channel);
+    const { actions, waiting, unread } = await next(seat.channel, LISTED);
     const own = actions.filter(
       ({ who, role }) => who.includes(seat.participant.id) && role === (seat.role ?? role),
     );
-    const totals = { actions: own.length, waiting: waiting.length };
+    const totals = { actions: countOf(own, unread), waiting: countOf(waiting, unread) };
     return { actions: own.slice(0, LISTED), waiting: waiting.slice(0, LISTED), totals };
   }),
   tool(
@@ -33,15 +32,7 @@ export const LOOP_TOOLS: Tool[] = [
     "The open tasks, in order.",
     { reads: true, loop: true },
     { ready: Flag },
-    async ({ channel }, { ready }) => {
-      const all = listTasks((await openDesk(channel, await channel.forge())).board).filter(
-        (it) => !ready || it.ready,
-      );
-      return {
-        tasks: all.slice(0, 50).map((it) => ({ ...it, title: screenLine(it.title).text })),
-        total: all.length,
-      };
-    },
+    ({ channel }, { ready }) => readTasks(channel, { ready, limit: 50 }),
   ),
   tool(
     "add_task",

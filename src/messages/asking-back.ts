@@ -1,6 +1,7 @@
 import { findParticipant } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
 import { screen } from "../text/screen.ts";
+import type { JudgedMessage } from "./judge.ts";
 import type { MessageThread } from "./messages.ts";
 import type { Remark } from "./state.ts";
 
@@ -14,6 +15,10 @@ export function askingBack(
   through: "pager" | "console" = "pager",
 ): string {
   return `${approver.id} asks back, through the ${through}:\n\n${text.replace(/^/gm, "> ")}`;
+}
+
+export function wasAskedBack(judged: JudgedMessage): boolean {
+  return judged.remarks.some((remark) => isAskingBack(judged, remark));
 }
 
 /** What the asker has yet to reply to, screened, or null. */
@@ -35,6 +40,6 @@ function exchangeIn(read: MessageThread): Remark[] {
   );
 }
 
-function isAskingBack({ manifest }: MessageThread, { from, text }: Remark): boolean {
+function isAskingBack({ manifest }: JudgedMessage, { from, text }: Remark): boolean {
   return OPENING.test(text) && (findParticipant(manifest, from ?? "")?.roles.length ?? 0) > 0;
 }

@@ -3,13 +3,14 @@ import { stewardOf } from "../channel/manifest.ts";
 import { sectionOf } from "../channel/message/parse.ts";
 import type { Catalogue, Filing, Thread } from "../forge/forge.ts";
 import { sha256 } from "../machine/digest.ts";
+import { wasAskedBack } from "./asking-back.ts";
 import { cardOf, isHigh } from "./card.ts";
 import { needsSweeping } from "./chores.ts";
 import { citedBy, type JudgedMessage, judgeThread } from "./judge.ts";
 import { isPlainReport, noticeIn } from "./state.ts";
 
 /** Raise it with any change to how a thread is parsed, judged, screened, folded or filed. */
-const EDITION = 8;
+const EDITION = 9;
 /** Between signing and posting, a sender waits for its turn and the write budget. Clocks differ too. */
 export const POSTING_TIME_MS = 10 * 60_000;
 /** More than any time in milliseconds, so that adding it puts a thread behind all others. */
@@ -57,6 +58,10 @@ export interface OpenDecision {
   number: number;
   high: boolean;
   cites: number[];
+  /** The id that it asks for, which an earlier decision may hold. */
+  id?: string;
+  /** An approver has asked something about it. */
+  askedBack?: true;
 }
 
 export function messageCatalogue(judging: { identity: Identity; sealed: boolean }): Catalogue {
@@ -89,7 +94,9 @@ function fileOpen(judged: JudgedMessage): Filing[] {
   const { number, state } = judged.thread;
   const quarantined = judged.quarantine !== null;
   const card: Open = { number, type: judged.message.type, readers: inboxesOf(judged), quarantined };
-  return state === "open" ? [{ shelf: SHELVES.open, rank: isHigh(judged) ? 0 : 1, card }] : [];
+  // All that decides whose turn it is.
+  const kind = [quarantined, card.type === "report", ...card.readers].join(" ");
+  return state === "open" ? [{ shelf: SHELVES.open, rank: isHigh(judged) ? 0 : 1, card, kind }] : [];
 }
 
 function fileQuarantined({ thread, message, manifest }: JudgedMessage): Filing[] {
@@ -117,10 +124,9 @@ function fileMessage(judged: JudgedMessage): Filing[] {
   const card = readers.length > 0 ? cardOf(judged) : undefined;
   const signedAt = Date.parse(message.sent) || 0;
   const late = nonce !== null && Date.parse(thread.createdAt) - signedAt > POSTING_TIME_MS;
-  const asks: OpenDecision = { number: thread.number, high: isHigh(judged), cites: citedBy(message) };
   return [
     ...(message.type === "decision" && !standing.ended
-      ? [{ shelf: SHELVES.openDecisions, rank: 0, card: asks }]
+      ? [{ shelf: SHELVES.openDecisions, rank: 0, card: openDecisionOf(judged, id) }]
       : []),
     ...(late ? [{ shelf: SHELVES.late, rank: signedAt, card: signedAt }] : []),
     ...byNumber.filter((shelf) => shelf !== false).map((shelf) => ({ shelf, rank: 0 })),
@@ -131,4 +137,14 @@ function fileMessage(judged: JudgedMessage): Filing[] {
     })),
     ...(needsSweeping(judged) ? [{ shelf: SHELVES.sweep, rank: turn }] : []),
   ];
+}
+
+function openDecisionOf(judged: JudgedMessage, id: string | undefined): OpenDecision {
+  return {
+    number: judged.thread.number,
+    high: isHigh(judged),
+    cites: citedBy(judged.message),
+    ...(id !== undefined && { id }),
+    ...(wasAskedBack(judged) && { askedBack: true }),
+  };
 }

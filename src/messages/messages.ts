@@ -1,7 +1,7 @@
 import type { Channel } from "../authority/channel.ts";
 import { type Identity, identityOf } from "../authority/proof.ts";
 import { can, type Participant } from "../channel/participant.ts";
-import type { Cards, Catalogue, Forge, Shelf, Thread, Threads } from "../forge/forge.ts";
+import type { Cards, Catalogue, Forge, Sample, Selection, Shelf, Thread, Threads } from "../forge/forge.ts";
 import { Unusable } from "../machine/errors.ts";
 import { HOUR } from "../text/time.ts";
 import type { Card } from "./card.ts";
@@ -23,6 +23,7 @@ export const MEMORY_MS = 30 * 24 * HOUR;
 export class Messages {
   private readonly judging: { identity: Identity; sealed: boolean };
   private readonly catalogue: Catalogue;
+  private readonly allCanComment: boolean;
   private readonly notified = new Map<string, boolean>();
 
   private constructor(
@@ -32,6 +33,7 @@ export class Messages {
   ) {
     this.judging = { identity: identityOf(channel, forge), sealed: channel.authority.proof === "signed" };
     this.catalogue = messageCatalogue(this.judging);
+    this.allCanComment = channel.manifest.participants.every((each) => can(each, "issues.comment"));
   }
 
   static async open(channel: Channel, actor?: Participant): Promise<Messages> {
@@ -83,8 +85,10 @@ export class Messages {
     return this.threads.cards(this.catalogue, SHELVES.inbox(id), limit);
   }
 
-  allOpen(): Open[] {
-    return this.threads.cards<Open>(this.catalogue, SHELVES.open).cards;
+  /** The open messages: all of them, or `only` a sample. */
+  allOpen(only?: Selection): Sample<Open> {
+    if (only) return this.threads.sample(this.catalogue, SHELVES.open, only);
+    return { cards: this.threads.cards<Open>(this.catalogue, SHELVES.open).cards, unread: new Map() };
   }
 
   /** Oldest first. One that has been answered stays until its thread is closed. */
@@ -167,9 +171,9 @@ export class Messages {
     return this.shelf(SHELVES.nonce(nonce), 1).numbers[0];
   }
 
-  private standIns(number: number): Remark[] {
-    if (this.channel.manifest.participants.every((participant) => can(participant, "issues.comment")))
-      return [];
+  /** The reports that count as comments on a thread. */
+  standIns(number: number): Remark[] {
+    if (this.allCanComment) return [];
     return this.reportsCiting(number).flatMap((report) => standInFor(number, report) ?? []);
   }
 }

@@ -10,61 +10,56 @@ import type { Dossier } from "../loop/dossier.ts";
 import { type Plan, plan } from "../loop/plan.ts";
 import { ROLE_TEXTS } from "../loop/role-texts.ts";
 import template from "../loop/templates/prompt.md?raw";
-import type { Action } from "../loop/turn.ts";
-import { unrepliedIn } from "../messages/asking-back.ts";
-import { type Open, SHELVES } from "../messages/catalogue.ts";
-import { citedBy } from "../messages/judge.ts";
+import type { Action, Turn } from "../loop/turn.ts";
 import { Messages } from "../messages/messages.ts";
+import { pendingIn } from "../messages/pending.ts";
 import ownerText from "../relay/templates/owner.md?raw";
 import { screen } from "../text/screen.ts";
 import messageText from "./message-prompt.md?raw";
 
 /** A plan, and all that it was made from. */
 export interface Outlook {
-  plan: Plan;
+  plan: Plan & Pick<Board, "unread">;
   messages: Messages;
   board: Board;
   pulls: Dossier[];
 }
 
-/** Reads the channel, and changes nothing. */
-export async function next(channel: Channel): Promise<Plan> {
-  return (await outlookOf(channel)).plan;
+/**
+ * Reads the channel, and changes nothing. With a `limit`, the plan has at least the first so many turns of each
+ * role, participant and list, and `countOf` gives the true totals.
+ */
+export async function next(channel: Channel, limit = 0): Promise<Outlook["plan"]> {
+  return (await outlookOf(channel, limit)).plan;
 }
 
-export async function outlookOf(channel: Channel): Promise<Outlook> {
+export async function outlookOf(channel: Channel, limit = 0): Promise<Outlook> {
   const messages = await Messages.open(channel);
-  const desk = await openDesk(channel, messages.forge, messages.threads);
+  const { readers, parked, isAsked } = await pendingIn(messages);
+  const others = await otherTurns(messages);
+  const also = [...readers.keys(), ...parked.keys(), ...others.flatMap(({ number }) => number ?? [])];
+  const only = limit === 0 ? undefined : { each: limit, also };
+
+  const desk = await openDesk(channel, messages.forge, messages.threads, only);
   const { board } = desk;
   const pulls = board.pulls.length > 0 ? await (await import("../loop/dossier.ts")).openDossiers(desk) : [];
+  const { cards, unread } = messages.allOpen(only);
+  const open = cards.map((card) => ({ ...card, readers: readers.get(card.number) ?? card.readers }));
+  const turns = plan({ board, pulls, messages: open, isAsked, parked, others });
+  return { plan: { ...turns, unread: new Map([...board.unread, ...unread]) }, messages, board, pulls };
+}
 
-  // A decision's answer is in a slot, so its card may not know that it has ended. Asking back hands it over.
-  const [readers, asked, parked] = [
-    new Map<number, string[]>(),
-    new Set<string>(),
-    new Map<number, number>(),
-  ];
-  for (const number of messages.shelf(SHELVES.openDecisions).numbers) {
-    const read = await messages.get(number);
-    if (read?.standing.ended) readers.set(number, []);
-    if (!read?.asked || read.standing.ended) continue;
-    asked.add(read.asked.question.id.replace(/\.\d$/, ""));
-    if (unrepliedIn(read) !== null) readers.set(number, [read.asked.question.asker]);
-    for (const cited of citedBy(read.message)) parked.set(cited, number);
-  }
-  const open = messages
-    .allOpen()
-    .map((it): Open => (readers.has(it.number) ? { ...it, readers: readers.get(it.number) ?? [] } : it));
+async function otherTurns(messages: Messages): Promise<Turn[]> {
+  const { channel } = messages;
   const view = channel.state.view();
-  const others = [
-    ...(view.everUnder("committees").length > 0
+  return [
+    ...(view.pathsEverUnder("committees").length > 0
       ? await (await import("./council-turns.ts")).councilTurns(channel)
       : []),
     ...(view.list("pipelines").length > 0
       ? await (await import("./stage-turns.ts")).stageTurns(messages)
       : []),
   ];
-  return { plan: plan({ board, pulls, messages: open, asked, parked, others }), messages, board, pulls };
 }
 
 /** All that a fresh agent needs in order to take the action. No text of a thread is in it. */

@@ -1,3 +1,4 @@
+import { countOf } from "../../loop/backlog.ts";
 import { next, promptFor } from "../../steward/next.ts";
 import type { Program } from "../commands.ts";
 import { wholeNumber } from "../numbers.ts";
@@ -12,7 +13,7 @@ export function define(program: Program, session: Session): void {
     .option("--limit <count>", "how many of each list to show; 0 for all", wholeNumber, 50)
     .action(async ({ limit }) => {
       const channel = await session.channel();
-      const all = await next(channel);
+      const all = await next(channel, limit);
       const role = session.role === "orchestrator" ? undefined : session.role;
       const id = session.as && session.role !== "orchestrator" ? session.actor(channel).id : undefined;
       const first = all.actions.find((it) => (!role || it.role === role) && (!id || it.who.includes(id)));
@@ -21,7 +22,7 @@ export function define(program: Program, session: Session): void {
         all.actions.slice(0, limit || undefined),
         all.waiting.slice(0, limit || undefined),
       ];
-      const totals = { actions: all.actions.length, waiting: all.waiting.length };
+      const totals = { actions: countOf(all.actions, all.unread), waiting: countOf(all.waiting, all.unread) };
       session.present({
         json: { actions, waiting, total: totals.actions + totals.waiting, totals, prompt },
         text: [

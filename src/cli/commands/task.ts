@@ -1,7 +1,5 @@
 import { InvalidArgumentError } from "@commander-js/extra-typings";
-import { openDesk } from "../../loop/board.ts";
-import { listTasks } from "../../loop/task-rules.ts";
-import { screenLine } from "../../text/screen.ts";
+import { readTasks } from "../../loop/listing.ts";
 import type { Program } from "../commands.ts";
 import { threadNumber, wholeNumber } from "../numbers.ts";
 import type { Session } from "../session.ts";
@@ -34,19 +32,14 @@ export function define(program: Program, session: Session): void {
     .option("--ready", "only those that can be claimed now")
     .option("--limit <count>", "how many to list; 0 for all", wholeNumber, 50)
     .action(async ({ ready, limit }) => {
-      const channel = await session.channel();
-      const { board } = await openDesk(channel, await channel.forge());
-      const all = listTasks(board).filter((each) => !ready || each.ready);
-      const tasks = all
-        .slice(0, limit || undefined)
-        .map((each) => ({ ...each, title: screenLine(each.title).text }));
+      const { tasks, total } = await readTasks(await session.channel(), { ready, limit });
       const lines = tasks.map(
         ({ number, prio, title, why }) =>
           `#${number}${prio === null ? "" : ` p${prio}`} ${title}${why ? ` (${why})` : ""}`,
       );
       session.present({
-        json: { tasks, total: all.length },
-        text: [...lines, `${tasks.length} of ${all.length} shown.`],
+        json: { tasks, total },
+        text: [...lines, `${tasks.length} of ${total} shown.`],
       });
     });
 

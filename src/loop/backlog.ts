@@ -1,0 +1,69 @@
+import type { Catalogue, Selection, Threads } from "../forge/forge.ts";
+import { SHELVES, type Task } from "./catalogue.ts";
+import type { Lease } from "./leases.ts";
+
+/** The open tasks, or enough of them to list the first and count the rest. */
+export interface Backlog {
+  /** In the order in which they are handed out. */
+  tasks: Task[];
+  /** For a few of those, how many more were left out that are ready or wait as it does. */
+  unread: Map<number, number>;
+  /** Those left out through which one of `tasks` may wait on itself. */
+  upstream: Task[];
+  /** Every open thread. */
+  open: Pick<Set<number>, "has">;
+}
+
+export function wholeBacklog(threads: Threads, catalogue: Catalogue): Backlog {
+  const tasks = threads.cards<Task>(catalogue, SHELVES.tasks).cards;
+  const others = threads.shelf(catalogue, SHELVES.others).numbers;
+  const open = new Set([...tasks.map(({ number }) => number), ...others]);
+  return { tasks, open, unread: new Map(), upstream: [] };
+}
+
+/** The first of each kind, and every task that is unlike its kind. */
+export function abridgedBacklog(
+  threads: Threads,
+  catalogue: Catalogue,
+  { each, also }: Selection,
+  leases: Lease[],
+): Backlog {
+  const shelf = (name: string): number[] => threads.shelf(catalogue, name).numbers;
+  const unlike = [
+    ...also,
+    ...leases.map(({ number }) => number),
+    ...shelf(SHELVES.doubtful),
+    ...(leases.some(({ paths }) => paths.length > 0) ? shelf(SHELVES.reserving) : []),
+  ];
+  const { cards: tasks, unread } = threads.sample<Task>(catalogue, SHELVES.tasks, { each, also: unlike });
+  return { tasks, unread, open: openAround(tasks, threads), upstream: upstreamOf(tasks, threads, catalogue) };
+}
+
+/** How many threads these stand for. */
+export function countOf(some: { number: number | null }[], unread: Map<number | null, number>): number {
+  return some.reduce((count, { number }) => count + 1 + (unread.get(number) ?? 0), 0);
+}
+
+/** The cards come first, so that a blocker which closes meanwhile cannot make a task unlike its kind. */
+function openAround(tasks: Task[], threads: Threads): Backlog["open"] {
+  const known = new Map<number, boolean>();
+  for (const { number, blockedBy = [], waitsFor } of tasks) {
+    known.set(number, true);
+    for (const blocker of blockedBy) known.set(blocker, waitsFor?.includes(blocker) ?? false);
+  }
+  return { has: (number) => known.get(number) ?? threads.stateOf(number) === "open" };
+}
+
+function upstreamOf(tasks: Task[], threads: Threads, catalogue: Catalogue): Task[] {
+  // Below this, tasks wait only for earlier ones, so no way leads back up.
+  const [lowest = Infinity] = threads.shelf(catalogue, SHELVES.forward, 1).numbers;
+  const met = new Set(tasks.map(({ number }) => number));
+  const layers: Task[][] = [];
+  for (let layer = tasks; ; ) {
+    const also = layer.flatMap(({ waitsFor = [] }) => waitsFor.filter((it) => it >= lowest && !met.has(it)));
+    if (also.length === 0) return layers.flat();
+    for (const number of also) met.add(number);
+    layer = threads.sample<Task>(catalogue, SHELVES.tasks, { each: 0, also }).cards;
+    layers.push(layer);
+  }
+}

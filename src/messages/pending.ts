@@ -1,0 +1,53 @@
+import { unrepliedIn } from "./asking-back.ts";
+import { type OpenDecision, SHELVES } from "./catalogue.ts";
+import type { Messages } from "./messages.ts";
+
+/** How the decisions whose threads are open bear on other work. */
+export interface Pending {
+  /** Who is to act on one, where its card cannot know: nobody once it has ended, or the asker if asked back. */
+  readers: Map<number, string[]>;
+  /** The threads that an undecided one cites, with that decision. */
+  parked: Map<number, number>;
+  /** Whether an undecided one has this id, at any attempt. */
+  isAsked(id: string): boolean;
+}
+
+/** Reads only the decisions that a slot, a stand-in or a question may have touched. Cards tell of the rest. */
+export async function pendingIn(messages: Messages): Promise<Pending> {
+  const [readers, parked] = [new Map<number, string[]>(), new Map<number, number>()];
+  const decisions = messages.openDecisions();
+  const slots = decisions.length > 0 ? idsWithSlots(messages) : new Set<string>();
+  const isTouched = ({ number, id = "", askedBack }: OpenDecision): boolean =>
+    askedBack || slots.has(id) || slots.has(`decision-${number}`) || messages.standIns(number).length > 0;
+  const held = new Set<string>();
+  const wanted: OpenDecision[] = [];
+
+  for (const decision of decisions) {
+    const { number, id, cites } = decision;
+    if (isTouched(decision)) {
+      const read = await messages.get(number);
+      if (read?.standing.ended) readers.set(number, []);
+      if (!read?.asked || read.standing.ended) continue;
+      held.add(matterOf(read.asked.question.id));
+      if (unrepliedIn(read) !== null) readers.set(number, [read.asked.question.asker]);
+    } else if (id !== undefined) wanted.push(decision);
+    for (const cited of cites) parked.set(cited, number);
+  }
+
+  const holdsItsId = ({ number, id = "" }: OpenDecision): boolean =>
+    messages.shelf(SHELVES.decision(id), 1).numbers[0] === number;
+  const isAsked = (matter: string): boolean =>
+    held.has(matter) || wanted.some((each) => matterOf(each.id ?? "") === matter && holdsItsId(each));
+  return { readers, parked, isAsked };
+}
+
+function idsWithSlots({ channel }: Messages): Set<string> {
+  const view = channel.answers.view();
+  const idsIn = (folder: string): string[] =>
+    view.pathsEverUnder(folder).map((path) => path.slice(folder.length + 1, -".json".length));
+  return new Set([...idsIn("answers"), ...idsIn("withdrawn")]);
+}
+
+function matterOf(id: string): string {
+  return id.replace(/\.\d$/, "");
+}

@@ -1,0 +1,108 @@
+import { expect, test, vi } from "vitest";
+import { ThreadStore } from "../../src/forge/store.ts";
+import { claim } from "../../src/loop/claim.ts";
+import { leasePath } from "../../src/loop/leases.ts";
+import { slotWrite } from "../../src/loop/slot-file.ts";
+import { bodyOf } from "../messages/conversation.ts";
+import { workshop } from "./workshop.ts";
+
+const range = (length) => Array.from({ length }, (_, index) => index + 1);
+const issue = (number, more = {}) => ({
+  ...{ number, title: `Job ${number}`, body: "", labels: [], state: "OPEN", comments: [] },
+  ...{ author: { login: "dana" }, createdAt: "2026-03-02T09:00:00Z", ...more },
+});
+
+function randomFrom(seed) {
+  return (below) => {
+    seed = (seed * 48_271) % 2_147_483_647;
+    return seed % below;
+  };
+}
+
+/** Messages, and tasks with every obstacle. Some wait for later ones, and some for numbers that nothing has. */
+function anyThread(number, random) {
+  const state = random(4) === 0 ? "CLOSED" : "OPEN";
+  if (random(4) === 0) {
+    const type = ["request", "report", "decision"][random(3)];
+    const to = type === "decision" ? "dana" : ["scout", "ana", "dana"][random(3)];
+    const body = bodyOf(type, "atlas", to, { Re: `#${1 + random(120)}` });
+    return issue(number, { state, title: `[${type}] Job ${number}`, body });
+  }
+  const blockers = range([0, 0, 1, 2][random(4)]).map(() => `#${1 + random(random(3) ? 20 : 125)}`);
+  const label = ["status:claimed", "needs:human", "prio:p0", "prio:p1", "prio:p2"][random(12)];
+  const body = `Blocked-By: ${blockers.join(", ")}\n\n${["Paths: src/**", "Paths: docs/**"][random(5)] ?? ""}`;
+  return issue(number, { state, body, labels: label ? [{ name: label }] : [] });
+}
+
+test.each([1, 2, 3])(
+  "a short list is the front of the whole one, with the same totals (seed %i)",
+  async (seed) => {
+    const shop = await workshop();
+    const random = randomFrom(seed);
+    await shop.load(range(120).map((number) => anyThread(number, random)));
+    for (const round of range(4)) {
+      for (const command of [["task", "list"], ["task", "list", "--ready"], ["next"]]) {
+        const who = ["", "scout", "ana"][round % 3];
+        const whole = await shop.succeed(who, ...command, "--limit", 0);
+        for (const limit of [1, 9]) {
+          const cut = (value) => (Array.isArray(value) ? value.slice(0, limit) : value);
+          const front = Object.fromEntries(Object.entries(whole).map(([key, value]) => [key, cut(value)]));
+          expect(await shop.succeed(who, ...command, "--limit", limit)).toEqual(front);
+        }
+      }
+      const { tasks } = await shop.succeed("", "task", "list", "--ready", "--limit", 0);
+      const last = round % 2 ? [tasks.at(-1).number] : [];
+      const { number } = await shop.succeed(
+        "scout",
+        "claim",
+        ...last,
+        "--run",
+        round,
+        "--paths",
+        `src/${round}`,
+      );
+      expect(number).toBe(last[0] ?? tasks[0].number);
+      await shop.load(
+        [...range(12).map(() => 1 + random(20)), 120 + round].map((it) => anyThread(it, random)),
+      );
+    }
+  },
+);
+
+test("a cycle is named even where it runs through tasks that are not listed", async () => {
+  const shop = await workshop();
+  await shop.load(range(6).map((number) => issue(number, { body: `Blocked-By: #${number - 1 || 6}` })));
+  const { tasks, total } = await shop.succeed("", "task", "list", "--limit", 1);
+  expect([total, tasks[0].why]).toEqual([6, "it is in a cycle of blockers: #1, #2, #3, #4, #5, #6"]);
+});
+
+test("a claim looks further when racers have taken all the tasks that it read", async () => {
+  const shop = await workshop();
+  await shop.load(range(130).map((number) => issue(number)));
+  const [late, rival] = [await shop.open(), await shop.open()];
+  const participant = late.manifest.participants.find(({ id }) => id === "scout");
+  const held = { format: 1, role: "worker", holder: "atlas", run: "", generation: 1, paths: [], pull: null };
+  const leases = range(120).map((number) => [
+    leasePath(number),
+    { ...held, number, expires: "2999-01-01T00:00:00.000Z", branch: `agent/${number}`, commit: null },
+  ]);
+  await rival.state.write(() => ({ result: null, write: slotWrite(participant, "race", ...leases) }));
+  expect((await claim(late, { participant, run: "" }, {})).number).toBe(121);
+});
+
+test("next reads no thread, and no more cards for a longer backlog", async () => {
+  const shop = await workshop();
+  const decision = (number) => ({
+    title: `[decision] Job ${number}`,
+    body: bodyOf("decision", "atlas", "dana"),
+  });
+  const kinds = [() => ({}), (number) => ({ body: `Blocked-By: #${number - 1}` }), decision];
+  await shop.load(range(600).map((number) => issue(number, kinds[(number - 1) % 3](number))));
+  await shop.succeed("", "next");
+  const spies = ["get", "cards", "sample"].map((name) => vi.spyOn(ThreadStore.prototype, name));
+  const { totals } = await shop.succeed("", "next", "--limit", 5);
+  const [threads, ...lists] = spies.map(({ mock }) => mock.results.map(({ value }) => value));
+  for (const spy of spies) spy.mockRestore();
+  const tasks = lists.flat().flatMap(({ cards }) => cards.filter((card) => card.title));
+  expect([totals, threads.length, tasks.length]).toEqual([{ actions: 200, waiting: 400 }, 0, 10]);
+});
