@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { type BenchChannel, REMIT } from "./channel.ts";
-import { median } from "./measure.ts";
+import { REMIT } from "./channel.ts";
+import { median, type Place, verdict } from "./measure.ts";
 
 const CALLS = { warming: 20, timed: 201 };
 const TARGET_MS = 10;
 
-/** The whole round trip of the official client. Prints it, and returns whether the target was met. */
-export async function timeWarmInbox({ cwd, env, waiting }: BenchChannel): Promise<boolean> {
+/** The whole round trip of the official client. */
+export async function timeWarmInbox({ cwd, env }: Place, waiting: number): Promise<void> {
   const [command = "", bin = ""] = REMIT;
   const client = new Client({ name: "bench", version: "1" });
   await client.connect(new StdioClientTransport({ command, args: [bin, "mcp", "--as", "atlas"], cwd, env }));
@@ -20,9 +20,6 @@ export async function timeWarmInbox({ cwd, env, waiting }: BenchChannel): Promis
     assert.deepEqual([structuredContent.total, structuredContent.messages.length], [waiting, 20]);
   }
   await client.close();
-  const met = median(times) <= TARGET_MS;
-  console.log(
-    `\nA warm inbox call over MCP: ${median(times).toFixed(1)} ms. ${TARGET_MS} ms: ${met ? "met" : "MISSED"}`,
-  );
-  return met;
+  const met = verdict(median(times) <= TARGET_MS);
+  console.log(`\nA warm inbox call over MCP: ${median(times).toFixed(1)} ms. ${TARGET_MS} ms: ${met}`);
 }

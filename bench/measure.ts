@@ -36,3 +36,15 @@ export function weighed(command: string[], place: Place, scratch: string): { mib
 export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
 }
+
+/** A target that is missed fails the whole run, once all has been measured. */
+export function verdict(met: boolean): "met" | "MISSED" {
+  if (!met) process.exitCode = 1;
+  return met ? "met" : "MISSED";
+}
+
+/** How long the steps took that happen only once, given in milliseconds. */
+export function printOnce(workload: string, steps: Record<string, number>): void {
+  const times = Object.entries(steps).map(([name, time]) => `${name} ${(time / 1000).toFixed(1)} s`);
+  console.log(`${workload}. Once: ${times.join(", ")}.`);
+}

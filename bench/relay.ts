@@ -1,31 +1,30 @@
 import assert from "node:assert/strict";
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { type BenchChannel, found } from "./channel.ts";
-import { timed } from "./measure.ts";
-import type { Scenario } from "./scenarios.ts";
+import { found } from "./channel.ts";
+import { type Place, printOnce, timed } from "./measure.ts";
+import { inTurn, remitRunner } from "./rounds.ts";
 
 const COUNT = 10_000;
 const LETTERS = 200;
-const target = { ratio: 6, mib: 120 };
+const TARGET = { times: 6, mib: 120 };
 
-export const RELAY: Scenario[] = [
-  {
-    name: "cycle, idle",
-    args: () => ["cycle", "--json"],
-    check: (stdout) => assert.deepEqual(JSON.parse(stdout), { done: [], problems: [] }),
-    target,
-  },
-  {
-    name: "knowledge search",
-    args: () => ["knowledge", "search", "测试", "parser", "--json"],
-    check: (stdout, { waiting }) => assert.equal(JSON.parse(stdout).total, waiting),
-    target,
-  },
-];
+export function timeRelay(scratch: string): void {
+  const place = makeRelay(scratch);
+  const idle = (swept: object): void => assert.deepEqual(swept, { done: [], problems: [] });
+  const finds = ({ total }: { total: number }): void => assert.equal(total, COUNT / 10);
+  const search = ["knowledge", "search", "测试", "parser"];
+  inTurn(
+    [
+      remitRunner("cycle, idle", place, () => ["cycle"], idle, TARGET),
+      remitRunner("knowledge search", place, () => search, finds, TARGET),
+    ],
+    scratch,
+  );
+}
 
 /** Two file agents have exchanged 200 letters through the relay, and the archive and the library are full. */
-export function makeRelay(scratch: string): BenchChannel {
+function makeRelay(scratch: string): Place {
   const { cwd, env, remit } = found(scratch);
   for (const id of ["kit", "lark"])
     appendFileSync(
@@ -51,9 +50,9 @@ export function makeRelay(scratch: string): BenchChannel {
     "commit refs/heads/main\ncommitter Kit <kit@remit.invalid> 1 +0000\ndata 0\nfrom refs/heads/main^0\n";
   timed(["git", "fast-import", "--quiet"], { cwd, env, input: commit + files.flat().join("") });
   timed(["git", "reset", "--quiet", "--hard"], { cwd, env });
-  const once = {
+  printOnce("Entries and archived letters, 10,000 each", {
     [`relaying ${LETTERS} letters`]: remit("cycle").milliseconds,
     "indexing the entries": remit("knowledge", "list").milliseconds,
-  };
-  return { cwd, env, waiting: COUNT / 10, once };
+  });
+  return { cwd, env };
 }

@@ -3,24 +3,26 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { SEALS, sealName, statementText } from "../src/authority/seal.ts";
 import { sha256 } from "../src/machine/digest.ts";
-import { type BenchChannel, found, REMIT } from "./channel.ts";
-import { median, timed } from "./measure.ts";
-import type { Scenario } from "./scenarios.ts";
+import { found, REMIT } from "./channel.ts";
+import { median, type Place, printOnce, timed, verdict } from "./measure.ts";
+import { inTurn, remitRunner } from "./rounds.ts";
 
 const COUNT = 1000;
 const COLD = { rounds: 5, seconds: 2 };
 
-export const RULINGS: Scenario[] = [
-  {
-    name: "rulings --role",
-    args: () => ["rulings", "--role", "reviewer", "--json"],
-    check: (stdout, { waiting }) => assert.equal(JSON.parse(stdout).total, waiting),
-    target: { ratio: 4, mib: 120 },
-  },
-];
+export function timeRulings(scratch: string): void {
+  const runner = remitRunner<{ total: number }>(
+    "rulings --role, 1,000",
+    makeCaseLaw(scratch),
+    () => ["rulings", "--role", "reviewer"],
+    ({ total }) => assert.equal(total, COUNT / 2),
+    { times: 4, mib: 120 },
+  );
+  inTurn([runner], scratch);
+}
 
 /** Half of them bind reviewers, and every tenth amends another. */
-export function makeCaseLaw(scratch: string): BenchChannel {
+function makeCaseLaw(scratch: string): Place {
   const { cwd, env, remit } = found(scratch);
   const idOf = (number: number): string => `GOV-${`${number}`.padStart(4, "0")}`;
   mkdirSync(join(cwd, "governance/decisions"), { recursive: true });
@@ -41,12 +43,12 @@ export function makeCaseLaw(scratch: string): BenchChannel {
       `---\n${matter.join("\n")}\n---\n\n## Ruling\n\nKeep it small.\n`,
     );
   }
-  const once = { "sealing them": remit("approve", "--all", "--yes").milliseconds };
-  return { cwd, env, waiting: COUNT / 2, once };
+  printOnce("Rulings, 1,000", { "sealing them": remit("approve", "--all", "--yes").milliseconds });
+  return { cwd, env };
 }
 
-/** Each seal is a commit of its own, signed by ssh-keygen. Prints the time, and returns whether the target was met. */
-export function timeColdChain(scratch: string): boolean {
+/** Each seal is a commit of its own, signed by ssh-keygen. */
+export function timeColdChain(scratch: string): void {
   const { remit: _, ...place } = found(scratch);
   const folder = join(place.cwd, SEALS);
   let text = readFileSync(
@@ -81,9 +83,8 @@ export function timeColdChain(scratch: string): boolean {
   const seconds = median(Array.from({ length: COLD.rounds }, (_, round) => cold(round))) / 1000;
   const bare =
     median(Array.from({ length: 11 }, () => timed([process.execPath, "-e", ""], place).milliseconds)) / 1000;
-  const met = seconds <= COLD.seconds;
+  const met = verdict(seconds <= COLD.seconds);
   console.log(
-    `\nA cold check of ${COUNT} seals: ${seconds.toFixed(2)} s (${(seconds / bare).toFixed(0)} x bare Node). ${COLD.seconds} s: ${met ? "met" : "MISSED"}`,
+    `A cold check of ${COUNT} seals: ${seconds.toFixed(2)} s (${(seconds / bare).toFixed(0)} x bare Node). ${COLD.seconds} s: ${met}`,
   );
-  return met;
 }

@@ -2,14 +2,13 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { found, REMIT } from "./channel.ts";
-import { weighed } from "./measure.ts";
+import { verdict, weighed } from "./measure.ts";
 
 const [PAGES, QUOTES, PARAGRAPHS, TARGET_MIB] = [100, 10, 2000, 200];
 
@@ -33,9 +32,8 @@ async function servePages(): Promise<void> {
   console.log((server.address() as AddressInfo).port);
 }
 
-async function weigh(): Promise<void> {
-  const scratch = mkdtempSync(join(tmpdir(), "remit-bench-"));
-  const site = spawn(process.execPath, [...process.execArgv, fileURLToPath(import.meta.url), "serve"]);
+export async function weighVerify(scratch: string): Promise<void> {
+  const site = spawn(process.execPath, [...process.execArgv, fileURLToPath(import.meta.url)]);
   try {
     const port = Number(`${(await once(site.stdout, "data"))[0]}`);
     const { remit, ...place } = found(scratch);
@@ -53,13 +51,11 @@ async function weigh(): Promise<void> {
     const { mib, stdout } = weighed(command, place, scratch);
     assert.equal(JSON.parse(stdout).citations.length, PAGES * QUOTES);
     console.log(
-      `\nverify, 1,000 citations on 100 pages: ${mib.toFixed(0)} MiB. ${TARGET_MIB} MiB: ${mib < TARGET_MIB ? "met" : "MISSED"}`,
+      `verify, 1,000 citations on 100 pages: ${mib.toFixed(0)} MiB. ${TARGET_MIB} MiB: ${verdict(mib < TARGET_MIB)}`,
     );
-    if (mib >= TARGET_MIB) process.exitCode = 1;
   } finally {
     site.kill();
-    rmSync(scratch, { recursive: true, force: true });
   }
 }
 
-await (process.argv[2] === "serve" ? servePages() : weigh());
+if (process.argv[1] === fileURLToPath(import.meta.url)) await servePages();

@@ -45,7 +45,7 @@ const CARDS = `
   SELECT card AS entry FROM filings
   WHERE edition = ? AND +shelf = ? AND number IN (SELECT value FROM json_each(?)) ORDER BY +rank, number LIMIT -1`;
 const MISLED = `
-  SELECT DISTINCT number AS entry FROM json_each(?) CROSS JOIN filings INDEXED BY filings_in_order
+  SELECT number AS entry FROM json_each(?) CROSS JOIN filings INDEXED BY filings_in_order
   WHERE edition = ? AND shelf = value ->> 0 AND rank IS NOT value ->> 1`;
 
 const BATCH = 500;
@@ -203,7 +203,7 @@ export class Shelves {
     this.record(id, filed);
     const states = batch.map(({ number, thread }) => [askersOf(number), thread && RANKS[thread.state]]);
     const misled = this.entries<number>(MISLED, JSON.stringify(states), id);
-    for (const number of misled)
+    for (const number of new Set(misled))
       this.record(id, this.fileAll(catalogue, [{ number, thread: this.source.get(number) }]));
     this.prepared("UPDATE editions SET revision = ? WHERE id = ?").run(last.revision, id);
   }

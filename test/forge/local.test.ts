@@ -100,8 +100,8 @@ describe("shelves", () => {
 
   test("are kept up and read without scanning or sorting a table", async () => {
     const { as, file } = makePlace();
+    await shelf(await as("ben"), "a");
     const forge = await as("ana");
-    await shelf(forge, "a");
     const prepare = vi.spyOn(forge.store.database, "prepare");
     await forge.open(draft("T", ["a"]));
     await shelf(forge, "a", 50);
@@ -109,7 +109,7 @@ describe("shelves", () => {
     const database = connect(file);
     const plans = [...statements].flatMap((sql) => database.prepare(`EXPLAIN QUERY PLAN ${sql}`).all());
     expect(plans.length).toBeGreaterThan(5);
-    expect(plans.filter(({ detail }) => /SCAN (?!CONSTANT|\(subquery)|TEMP B-TREE/.test(detail))).toEqual([]);
+    expect(plans.filter(({ detail }) => /SCAN (?!CONSTANT|json_each|\(subquery)|TEMP B-TREE/.test(detail))).toEqual([]);
   });
 
   test("let others write during a long filing, and neither undo nor repeat what those filed", async () => {

@@ -1,0 +1,77 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { REMIT } from "./channel.ts";
+import { median, type Place, timed, verdict, weighed } from "./measure.ts";
+
+const WEIGHED_ROUNDS = 3;
+const TIMED_ROUNDS = 41;
+
+export interface Runner {
+  name: string;
+  place: Place;
+  /** `run` counts from 0, for a command that may not be repeated word for word. */
+  command(run: number): string[];
+  /** Throws unless the command did its whole job. */
+  check(stdout: string, run: number): void;
+  /** A slow one runs only in each round that is a multiple of this. */
+  every?: number;
+  /** The most that it may take: `times` the runner named in `of`, or else a bare Node start. */
+  target?: { times: number; of?: string; mib: number } | undefined;
+}
+
+/** A runner of Remit, with `--json`. Its check is given what that printed, parsed. */
+export function remitRunner<Printed>(
+  name: string,
+  place: Place,
+  args: (run: number) => string[],
+  check: (printed: Printed, run: number) => void,
+  target?: Runner["target"],
+): Runner {
+  const command = (run: number): string[] => [...REMIT, "--json", ...args(run)];
+  return { name, place, command, check: (stdout, run) => check(JSON.parse(stdout), run), target };
+}
+
+/**
+ * Each round runs everything once, so that a busy moment slows all alike. Weighing doubles as the warm-up.
+ * Prints the table, and returns each runner's median in milliseconds.
+ */
+export function inTurn(runners: Runner[], scratch: string): Map<string, number> {
+  const bare = bareNode(scratch);
+  const samples = [...bare, ...runners].map((each) => ({ ...each, times: [] as number[], mib: 0 }));
+  for (let run = 0; run < WEIGHED_ROUNDS + TIMED_ROUNDS; run++) {
+    for (const sample of samples.filter(({ every = 1 }) => run % every === 0)) {
+      const [command, { place }] = [sample.command(run), sample];
+      const ran = run < WEIGHED_ROUNDS ? weighed(command, place, scratch) : timed(command, place);
+      sample.check(ran.stdout, run);
+      if ("mib" in ran) sample.mib = Math.max(sample.mib, ran.mib);
+      else sample.times.push(ran.milliseconds);
+    }
+  }
+
+  const medians = new Map(samples.map(({ name, times }) => [name, median(times)]));
+  const timeOf = (name: string): number => medians.get(name) ?? Number.NaN;
+  const start = Math.min(...bare.map(({ name }) => timeOf(name)));
+  printRow("", ["median ms", "x bare Node", "peak MiB"], "target");
+  for (const { name, mib, target } of samples) {
+    const cells = [timeOf(name).toFixed(1), (timeOf(name) / start).toFixed(2), mib.toFixed(0)];
+    const times = timeOf(name) / (target?.of ? timeOf(target.of) : start);
+    const against = target?.of ? ` ${target.of} (${times.toFixed(2)})` : "";
+    const met = target && verdict(times <= target.times && mib <= target.mib);
+    printRow(name, cells, target && `${target.times} x${against}, ${target.mib} MiB: ${met}`);
+  }
+  return medians;
+}
+
+/** The quicker of the two is the yardstick. */
+function bareNode(scratch: string): Runner[] {
+  const place = { cwd: scratch, env: { PATH: process.env.PATH } };
+  writeFileSync(join(scratch, "empty.cjs"), "");
+  return [
+    { name: 'node -e ""', place, command: () => [process.execPath, "-e", ""], check() {} },
+    { name: "node empty.cjs", place, command: () => [process.execPath, "empty.cjs"], check() {} },
+  ];
+}
+
+function printRow(name: string, cells: string[], remark = ""): void {
+  console.log(`${name.padEnd(34)}${cells.map((cell) => cell.padStart(12)).join("")}   ${remark}`.trimEnd());
+}
