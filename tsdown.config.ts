@@ -13,6 +13,20 @@ const rawText: Rolldown.Plugin = {
     id.endsWith("?raw") ? { code: readFileSync(id.slice(0, -4), "utf8"), moduleType: "text" } : null,
 };
 
+const DRIVER = "@photostructure/sqlite";
+
+/** Node takes a quarter of a bare start to find and compile the driver's script. So only its addon stays outside. */
+const bundledDriver: Rolldown.Plugin = {
+  name: "bundled-driver",
+  transform(code, id) {
+    if (!id.replaceAll("\\", "/").includes(`${DRIVER}/dist/`)) return null;
+    const ownFolder = 'join(_dirname(), "..")';
+    if (!code.includes(ownFolder)) this.error(`${DRIVER} no longer finds its addon by ${ownFolder}.`);
+    const importing = `import { installedAt } from ${JSON.stringify(resolve("src/cli/installed.ts"))};`;
+    return importing + code.replace(ownFolder, `installedAt("${DRIVER}")`);
+  },
+};
+
 function keepBytecode(): void {
   mkdirSync(resolve("dist", BYTECODE), { recursive: true });
   for (const name of readdirSync("dist").filter((it) => it.endsWith(".cjs") && it !== "remit.cjs")) {
@@ -39,8 +53,8 @@ const program: UserConfig = {
   checks: { legacyCjs: false, pluginTimings: false },
   // Its other build loads its parts by a `require` that a bundler cannot follow.
   alias: { "jsonc-parser": resolve("node_modules/jsonc-parser/lib/esm/main.js") },
-  deps: { onlyBundle: false },
-  plugins: [rawText, license({ thirdParty: { output: "dist/THIRD-PARTY-LICENSES.txt" } })],
+  deps: { onlyBundle: false, alwaysBundle: [DRIVER] },
+  plugins: [rawText, bundledDriver, license({ thirdParty: { output: "dist/THIRD-PARTY-LICENSES.txt" } })],
 };
 
 const page: UserConfig = {

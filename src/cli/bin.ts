@@ -6,24 +6,31 @@ import { BYTECODE, compileChunk } from "./chunk.ts";
 
 const bytecode = `${__dirname}/${BYTECODE}`;
 const precompiled = existsSync(bytecode);
-const loaded = new Map<string, { exports: unknown }>();
+const chunks = new Map<string, object>();
 
 function load(id: string): unknown {
   if (!id.startsWith("./")) return require(id);
-  let chunk = loaded.get(id);
-  if (!chunk) {
-    chunk = { exports: {} };
-    loaded.set(id, chunk);
-    const file = __dirname + id.slice(1);
-    compileChunk(file, precompiled ? readFileSync(`${bytecode}/${id}.bin`) : undefined).runInThisContext()(
-      chunk.exports,
-      load,
-      chunk,
-      file,
-      __dirname,
-    );
-  }
-  return chunk.exports;
+  const exports = chunks.get(id) ?? deferred(id);
+  chunks.set(id, exports);
+  return exports;
 }
 
-load("./start.cjs");
+/** A chunk runs when one of its exports is first read. A short command never needs half of what it imports. */
+function deferred(id: string): object {
+  const get = (_: object, name: PropertyKey): unknown => {
+    Object.setPrototypeOf(exports, Object.prototype);
+    run(id, exports);
+    return Reflect.get(exports, name);
+  };
+  const exports: object = Object.create(new Proxy({}, { get }));
+  return exports;
+}
+
+function run(id: string, exports: object): void {
+  chunks.set(id, exports);
+  const file = __dirname + id.slice(1);
+  const script = compileChunk(file, precompiled ? readFileSync(`${bytecode}/${id}.bin`) : undefined);
+  script.runInThisContext()(exports, load, { exports, paths: module.paths }, file, __dirname);
+}
+
+run("./start.cjs", {});

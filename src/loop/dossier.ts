@@ -15,6 +15,7 @@ import { type Matter, type Sanction, sanctionOf } from "./sanctions.ts";
 import { Commit, recordsIn, Time } from "./slot-file.ts";
 import { closedBy } from "./task-text.ts";
 import { type Standing, standingsOf, type Verdict, verdictsOn } from "./verdicts.ts";
+import { type Recall, workedOutAt } from "./worked-out.ts";
 
 /** What a merger ran into that nobody can work out without trying: a failed test, or the forge's refusal. */
 const Setback = v.object({
@@ -58,6 +59,15 @@ interface Line {
   verdicts: Verdict[];
 }
 
+/** What merging a commit into the default branch would bring there. */
+interface Merging {
+  range: Logged[];
+  conflict: boolean;
+  paths: string[];
+}
+
+const NOTHING: Merging = { range: [], conflict: false, paths: [] };
+
 export function setbackPath(branch: string): string {
   return slotPath("setbacks", branch);
 }
@@ -66,7 +76,7 @@ export function setbackPath(branch: string): string {
 export async function readDossier(desk: Desk, number: number): Promise<Dossier> {
   const thread = await desk.forge.thread(number);
   if (!thread?.pull) throw new Unusable("no-such-pull", `#${number} is not a pull request. See remit next.`);
-  const [dossier] = await dossiersOf(desk, [thread]);
+  const [dossier] = await dossiersOf(desk, [thread], "afresh");
   if (!dossier) throw new NotYet("no-such-pull", `The forge does not show #${number} yet. Try again.`);
   return { ...dossier, checks: dossier.checks ?? (await desk.forge.checks(dossier.commit)) };
 }
@@ -76,11 +86,16 @@ export function openDossiers(desk: Desk): Promise<Dossier[]> {
   return dossiersOf(
     desk,
     desk.board.pulls.flatMap((number) => desk.threads.get(number) ?? []),
+    "as remembered",
   );
 }
 
 /** Heads come from git, in one exchange. The forge is asked only where git has none to give. */
-async function dossiersOf(desk: Desk, threads: Thread[]): Promise<Dossier[]> {
+async function dossiersOf(
+  desk: Desk,
+  threads: Thread[],
+  how: "afresh" | "as remembered",
+): Promise<Dossier[]> {
   const { channel, board } = desk;
   const { branches, defaultBranch } = channel;
   if (threads.length === 0) return [];
@@ -100,15 +115,23 @@ async function dossiersOf(desk: Desk, threads: Thread[]): Promise<Dossier[]> {
     }),
   );
 
+  const recall: Recall =
+    how === "afresh" ? (_, work) => work() : workedOutAt(channel, branches.head(defaultBranch) ?? "");
   const dossiers: Dossier[] = [];
   for (const thread of threads) {
-    const dossier = await dossierOf(desk, view, thread, lines);
+    const dossier = await dossierOf(desk, view, thread, lines, recall);
     if (dossier) dossiers.push(dossier);
   }
   return dossiers;
 }
 
-async function dossierOf(desk: Desk, view: SlotView, thread: Thread, lines: Line[]): Promise<Dossier | null> {
+async function dossierOf(
+  desk: Desk,
+  view: SlotView,
+  thread: Thread,
+  lines: Line[],
+  recall: Recall,
+): Promise<Dossier | null> {
   const { channel, forge, board } = desk;
   const { repository, branches, defaultBranch } = channel;
   if (!thread.pull) return null;
@@ -118,16 +141,17 @@ async function dossierOf(desk: Desk, view: SlotView, thread: Thread, lines: Line
   } = thread;
   const target = { branch: defaultBranch, commit: branches.head(defaultBranch) ?? "" };
   const line = lines.find((each) => each.number === number);
-  const range = line?.tip ? commitsBetween(repository, target.commit, line.tip) : [];
+  const tip = line?.tip;
+  const { range, conflict, paths } = tip
+    ? recall(`merging ${tip}`, () => mergingOf(repository, target.commit, tip))
+    : NOTHING;
   const standing = range[0] ? { state: "open" as const, commit: range[0].id } : await forge.pull(number);
   if (!standing) return null;
   const { state, commit } = standing;
 
-  const tree = range.length > 0 ? mergedTree(repository, target.commit, commit) : target.commit;
-  const [from, to] = tree ? [target.commit, tree] : [repository.mergeBase(target.commit, commit), commit];
-  const protectedPaths = differencesBetween(repository, from, to)
-    .map(({ path }) => path)
-    .filter((path) => isProtected(channel.folder, channel.manifest.loop.protected, path));
+  const protectedPaths = paths.filter((path) =>
+    isProtected(channel.folder, channel.manifest.loop.protected, path),
+  );
   const closes = closedBy(
     thread,
     range.map(({ message }) => message),
@@ -155,7 +179,7 @@ async function dossierOf(desk: Desk, view: SlotView, thread: Thread, lines: Line
       closes.all,
       range.map(({ author }) => author),
     ),
-    conflict: tree === null,
+    conflict,
     permission: {
       ...matter,
       sanction: protectedPaths.length > 0 ? sanctionOf(channel, matter) : "unanswered",
@@ -163,6 +187,15 @@ async function dossierOf(desk: Desk, view: SlotView, thread: Thread, lines: Line
     checks: approved ? await forge.checks(commit) : null,
     setback: recent && setback.commit === commit && setback.base === target.commit ? setback : null,
   };
+}
+
+function mergingOf(repository: Repository, base: string, tip: string): Merging {
+  const range = commitsBetween(repository, base, tip);
+  if (range.length === 0) return NOTHING;
+  const tree = mergedTree(repository, base, tip);
+  const [from, to] = tree ? [base, tree] : [repository.mergeBase(base, tip), tip];
+  const paths = differencesBetween(repository, from, to).map(({ path }) => path);
+  return { range, conflict: tree === null, paths };
 }
 
 /** Merging this range would merge the other's work too, past its gate. Of two at one head, the older owns it. */

@@ -5,6 +5,7 @@ import { readFile } from "../git/trees.ts";
 import { Unusable } from "../machine/errors.ts";
 import { MIB, toText } from "../machine/files.ts";
 import { RALLYPOINT } from "./paths.ts";
+import { workedOutAt } from "./worked-out.ts";
 
 const name = (usual: string) =>
   v.optional(v.pipe(v.string(), v.trim(), v.nonEmpty(), v.maxLength(50)), usual);
@@ -31,10 +32,15 @@ const Settings = v.object({
 export type Settings = v.InferOutput<typeof Settings>;
 
 /** From the default branch, with the manifest's own keys on top. */
-export function settingsOf({ repository, branches, defaultBranch, manifest: { loop } }: Channel): Settings {
+export function settingsOf(channel: Channel): Settings {
+  const { repository, branches, defaultBranch } = channel;
+  const { loop } = channel.manifest;
   const head = branches.head(defaultBranch);
-  const file = head === null ? null : readFile(repository, head, RALLYPOINT, MIB);
-  const settings = parseSettings(file ? toText(file) : "{}");
+  const textAt = (commit: string): string => {
+    const file = readFile(repository, commit, RALLYPOINT, MIB);
+    return file ? toText(file) : "{}";
+  };
+  const settings = parseSettings(head ? workedOutAt(channel, head)("settings", () => textAt(head)) : "{}");
   return {
     ...settings,
     staleClaimHours: loop.claimHours ?? settings.staleClaimHours,
