@@ -1,9 +1,9 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import license from "rollup-plugin-license";
 import { defineConfig, type Rolldown, type UserConfig } from "tsdown";
-import { BYTECODE, compileChunk } from "./src/cli/chunk.ts";
+import { type Chunk, compileChunk, PACK, packOf } from "./src/cli/chunk.ts";
 
 /** `import text from "./page.md?raw"`, as Vitest reads it. */
 const rawText: Rolldown.Plugin = {
@@ -28,15 +28,17 @@ const bundledDriver: Rolldown.Plugin = {
 };
 
 function keepBytecode(): void {
-  mkdirSync(resolve("dist", BYTECODE), { recursive: true });
+  const chunks = new Map<string, Required<Chunk>>();
   for (const name of readdirSync("dist").filter((it) => it.endsWith(".cjs") && it !== "remit.cjs")) {
     const file = resolve("dist", name);
+    const source = readFileSync(file, "utf8");
     // Every function is compiled now, but the cache has to be marked with the flags that a user's Node has.
     setFlagsFromString("--no-lazy");
-    const script = compileChunk(file);
+    const script = compileChunk(file, { source });
     setFlagsFromString("--lazy");
-    writeFileSync(resolve("dist", BYTECODE, `${name}.bin`), script.createCachedData());
+    chunks.set(`./${name}`, { source, bytecode: script.createCachedData() });
   }
+  writeFileSync(resolve("dist", PACK), packOf(chunks));
 }
 
 const program: UserConfig = {

@@ -2,10 +2,12 @@
 // Agents start Remit at every step, and compiling it took a fifth of a short run. So the build keeps V8's
 // bytecode for each file of the bundle, and this loads the two together.
 import { existsSync, readFileSync } from "node:fs";
-import { BYTECODE, compileChunk } from "./chunk.ts";
+import { type Chunk, compileChunk, openPack, PACK } from "./chunk.ts";
 
-const bytecode = `${__dirname}/${BYTECODE}`;
-const precompiled = existsSync(bytecode);
+const pack = `${__dirname}/${PACK}`;
+const read: (id: string) => Chunk = existsSync(pack)
+  ? openPack(pack)
+  : (id) => ({ source: readFileSync(`${__dirname}/${id}`, "utf8") });
 const chunks = new Map<string, object>();
 
 function load(id: string): unknown {
@@ -29,7 +31,7 @@ function deferred(id: string): object {
 function run(id: string, exports: object): void {
   chunks.set(id, exports);
   const file = __dirname + id.slice(1);
-  const script = compileChunk(file, precompiled ? readFileSync(`${bytecode}/${id}.bin`) : undefined);
+  const script = compileChunk(file, read(id));
   script.runInThisContext()(exports, load, { exports, paths: module.paths }, file, __dirname);
 }
 

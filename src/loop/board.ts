@@ -26,7 +26,7 @@ export interface Board extends Backlog {
   /** Strangers' tasks that an approver has admitted as they stand. */
   admitted: Set<number>;
   /** Tasks whose assignee or label was put there for a claim, and says nothing of its own. */
-  mirrored: Set<number>;
+  mirrored: Pick<Set<number>, "has">;
   /** Who has halted the channel, and why. */
   halt: string | null;
 }
@@ -84,23 +84,24 @@ export async function openDesk(
   if (unseen.length > 0) backlog = read();
   const { tasks } = backlog;
 
-  const isMirrored = ({ number, marked }: Task): boolean => {
+  const marks = new Map(tasks.filter(({ marked }) => marked).map(({ number, marked }) => [number, marked]));
+  const isMirrored = (number: number): boolean => {
+    const marked = marks.get(number);
     if (!marked) return false;
     const claims = historyOf(view, number).filter(({ holder }) => findParticipant(manifest, holder));
     const logins = loginsOf(manifest, claims);
     return claims.length > 0 && marked.assignees.every((login) => logins.includes(login.toLowerCase()));
   };
-  const numbersOf = (some: Task[]): number[] => some.map(({ number }) => number);
   const board: Board = {
     ...{ now: host.now().toISOString(), manifest, settings, leases, ended },
     ...backlog,
     pulls: shelf(SHELVES.pulls),
     underway: new Set(underway()),
     highest: shelf(SHELVES.all, 1)[0] ?? 0,
-    admitted: new Set(numbersOf(await admittedAmong(channel, tasks))),
-    mirrored: new Set(numbersOf(tasks.filter(isMirrored))),
+    admitted: new Set((await admittedAmong(channel, tasks)).map(({ number }) => number)),
+    mirrored: { has: isMirrored },
     halt:
-      view.everUnder("halt").length === 0
+      view.pathsEverUnder("halt").length === 0
         ? null
         : (await import("../authority/halt.ts")).haltIn(channel, view),
   };

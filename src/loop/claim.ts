@@ -66,6 +66,8 @@ export async function claim(channel: Channel, runner: Runner, claiming: Claiming
   const claimed = await takeLease(desk, { ...runner, role: taskRole }, claiming, (board, view) =>
     offerTask(desk, board, view, claiming),
   );
+  // Every agent's next read needs the new head in the slot cache, and would queue to put it there.
+  channel.state.unchecked().lastMerge();
   // It may have been merged and freed between the reading of the board and the taking of the slot.
   const thread = await desk.forge.thread(claimed.number);
   if (thread?.state !== "open") {
