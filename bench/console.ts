@@ -29,7 +29,10 @@ export async function timeConsole(scratch: string): Promise<void> {
     const { total } = await dana.needs();
     const [times, bare] = [[] as number[], [] as number[]];
     for (let round = 1; round <= ROUNDS; round++) {
-      timed([...REMIT, "--as", "birch", "ask", `q${round}`, `Go ahead with batch ${round}?`], channel);
+      timed(
+        [...REMIT, "--as", "birch", "ask", `q${round}`, `Go ahead with batch ${round}?`, "Yes", "No"],
+        channel,
+      );
       const started = performance.now();
       const page = await dana.needs();
       times.push(performance.now() - started);
