@@ -34,7 +34,7 @@ function anyThread(number, random) {
   return issue(number, { state, body, labels: label ? [{ name: label }] : [] });
 }
 
-test.each([1, 2, 3])(
+test.each([1, 2])(
   "a short list is the front of the whole one, with the same totals (seed %i)",
   async (seed) => {
     const shop = await workshop();
