@@ -1,8 +1,10 @@
 import { expect, test, vi } from "vitest";
+import { withdrawalPath } from "../../src/authority/answer-file.ts";
 import { ThreadStore } from "../../src/forge/store.ts";
 import { claim } from "../../src/loop/claim.ts";
 import { leasePath } from "../../src/loop/leases.ts";
 import { slotWrite } from "../../src/loop/slot-file.ts";
+import { askingBack } from "../../src/messages/asking-back.ts";
 import { bodyOf } from "../messages/conversation.ts";
 import { workshop } from "./workshop.ts";
 
@@ -105,4 +107,45 @@ test("next reads no thread, and no more cards for a longer backlog", async () =>
   for (const spy of spies) spy.mockRestore();
   const tasks = lists.flat().flatMap(({ cards }) => cards.filter((card) => card.title));
   expect([totals, threads.length, tasks.length]).toEqual([{ actions: 200, waiting: 400 }, 0, 10]);
+});
+
+test("next sees a decision that a slot has ended and one that was asked back", async () => {
+  const shop = await workshop();
+  const ask = async (id) => (await shop.succeed("scout", "ask", id, `Ship ${id}?`, "Yes", "No")).number;
+  const [first, answered, questioned] = [await ask("a"), await ask("b"), await ask("c")];
+  const channel = await shop.open();
+  const dana = channel.manifest.participants.find(({ id }) => id === "dana");
+  const withdrawal = {
+    format: 1,
+    id: "b",
+    thread: answered,
+    by: "scout",
+    reason: "",
+    time: "2026-03-02T09:00:00Z",
+  };
+  await channel.answers.write(() => ({
+    result: null,
+    write: slotWrite(dana, "withdraw", [withdrawalPath("b"), withdrawal]),
+  }));
+  await shop.comment(questioned, `**atlas:** ${askingBack(dana, "Why now?")}`);
+  const { actions, waiting, totals } = await shop.succeed("", "next", "--limit", 2);
+  expect([actions, waiting, totals]).toMatchObject([
+    [
+      { role: "recipient", number: questioned, who: ["scout"] },
+      { role: "steward", number: answered },
+    ],
+    [{ number: first, on: "dana" }],
+    { actions: 2, waiting: 1 },
+  ]);
+});
+
+test("a task that a pull request closes is ready when the rest wait for capacity", async () => {
+  const shop = await workshop({ manifest: { loop: { max_open_pulls: 1 } } });
+  await shop.load(range(5).map((number) => issue(number)));
+  const { task } = await shop.propose();
+  await shop.succeed("atlas", "release", task);
+  expect(await shop.succeed("", "task", "list", "--ready", "--limit", 1)).toMatchObject({
+    tasks: [{ number: task }],
+    total: 1,
+  });
 });
