@@ -90,6 +90,7 @@ test("a claim looks further when racers have taken all the tasks that it read", 
   ]);
   await rival.state.write(() => ({ result: null, write: slotWrite(participant, "race", ...leases) }));
   expect((await claim(late, { participant, run: "" }, {})).number).toBe(121);
+  expect((await shop.succeed("", "task", "list", "--ready", "--limit", 1)).total).toBe(9);
 });
 
 test("next reads no thread, and no more cards for a longer backlog", async () => {
