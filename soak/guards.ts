@@ -1,0 +1,68 @@
+import type { ErrandKind } from "./errands/rounds.ts";
+import type { ForgeKind } from "./forges/forge.ts";
+
+/** One of Remit's defences, how to take it out, and what the checker must then find. */
+export interface Guard {
+  /** In a file under `src/`, each text stands once, and is replaced. */
+  cuts: [file: string, text: string, replacement: string][];
+  forge: ForgeKind;
+  errands: Partial<Record<ErrandKind, number>>;
+  property: string;
+  breach: string;
+}
+
+const MESSAGES = "no message lost or doubled";
+const CLAIMS = "no task with two holders at once";
+const RULES = "no unapproved rule in force";
+const DECISIONS = "no decision used twice";
+const MERGES = "no unreviewed merge by the gate";
+
+export const GUARDS: Record<string, Guard> = {
+  "once-key": {
+    cuts: [
+      ["messages/send.ts", "if (first) return", "if (false) return"],
+      ["messages/send.ts", "if (!force) await", "if (false) await"],
+    ],
+    ...{ forge: "local", errands: { message: 2 }, property: MESSAGES, breach: "doubled" },
+  },
+  "look-before-resend": {
+    cuts: [["forge/remote/once.ts", "if (found !== undefined) return found;", ""]],
+    ...{ forge: "github", errands: { message: 8 }, property: MESSAGES, breach: "doubled" },
+  },
+  "post-signature": {
+    cuts: [["authority/proof.ts", "if (mustSign(sender)) return", "if (false) return"]],
+    ...{ forge: "local", errands: { message: 3 }, property: MESSAGES, breach: "lost" },
+  },
+  lease: {
+    cuts: [["loop/task-rules.ts", "if (lease) return", "if (false) return"]],
+    ...{ forge: "local", errands: { work: 1 }, property: CLAIMS, breach: "two holders" },
+  },
+  "seal-signature": {
+    cuts: [["authority/links.ts", "if (isQuorum(before.manifest, signers))", "if (true)"]],
+    ...{ forge: "local", errands: { rule: 1 }, property: RULES, breach: "unapproved" },
+  },
+  "seal-pin": {
+    cuts: [["authority/chain.ts", "if (anchors.newest !== null &&", "if (false &&"]],
+    ...{ forge: "local", errands: { rule: 1 }, property: RULES, breach: "unapproved" },
+  },
+  "use-history": {
+    cuts: [["authority/use.ts", "const [first] = view.versions(path);", "const first = view.current(path);"]],
+    ...{ forge: "local", errands: { decision: 1 }, property: DECISIONS, breach: "used twice" },
+  },
+  "slot-pin": {
+    cuts: [["authority/checkpoints.ts", "if (lost) return", "if (false) return"]],
+    ...{ forge: "local", errands: { decision: 10 }, property: DECISIONS, breach: "used twice" },
+  },
+  "answer-signature": {
+    cuts: [["authority/outcome.ts", "if (!signers.includes(file.by) &&", "if (false &&"]],
+    ...{ forge: "local", errands: { decision: 7 }, property: DECISIONS, breach: "unanswered" },
+  },
+  "verdict-signature": {
+    cuts: [["loop/verdicts.ts", 'if (!reviewer.keys.includes(key ?? "")) return [];', ""]],
+    ...{ forge: "local", errands: { work: 1 }, property: MERGES, breach: "unreviewed" },
+  },
+  "verdict-at-head": {
+    cuts: [["loop/gate.ts", "verdict.commit === commit", "true"]],
+    ...{ forge: "local", errands: { work: 2 }, property: MERGES, breach: "unreviewed" },
+  },
+};

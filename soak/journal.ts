@@ -1,0 +1,64 @@
+/** The keys of Remit's JSON that the soak reads. */
+export interface Said {
+  error?: { code: string; message: string };
+  retryAt?: string;
+  number?: number;
+  pull?: number;
+  branch?: string;
+  commit?: string;
+  generation?: number;
+  root?: string;
+  seal?: string;
+  allowed?: boolean;
+  merged?: boolean;
+  reasons?: { text: string; effect?: string; condition?: string }[];
+  messages?: { number: number; title: string; from: string; proof: string }[];
+  files?: { path: string; digest: string; inForce: boolean }[];
+  findings?: { kind: string; commit?: string }[];
+}
+
+/** One process of `remit`. Times are the soak's own, which no skew touches. */
+export interface Call {
+  as: string;
+  machine: string;
+  args: string[];
+  input: string;
+  start: number;
+  end: number;
+  /** Null if it was killed. */
+  exit: number | null;
+  /** Empty if it printed no whole JSON object. */
+  said: Said;
+  notices: string;
+  fault: string | null;
+}
+
+/** One thing that the rogue did. Only this tells its work from that of those whose names it uses. */
+export interface Deed {
+  trick: string;
+  start: number;
+  end: number;
+  commits: string[];
+  opened: number[];
+  /** The threads that it edited, closed, deleted or merged. */
+  spoiled: number[];
+}
+
+export interface Journal {
+  /** The hash of the first seal. */
+  root: string;
+  calls: Call[];
+  deeds: Deed[];
+}
+
+export function optionOf({ args }: Call, flag: string): string | undefined {
+  return args.includes(flag) ? args[args.indexOf(flag) + 1] : undefined;
+}
+
+export function callsOf({ calls }: Journal, command: string): Call[] {
+  return calls.filter(({ args }) => args[0] === command);
+}
+
+export function describeCall({ as, machine, args }: Call): string {
+  return `"${args.join(" ").slice(0, 70)}" by ${as} on ${machine}`;
+}

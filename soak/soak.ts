@@ -1,0 +1,116 @@
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Caller, HOSTED_FAULTS, LOCAL_FAULTS, Stalled } from "./caller.ts";
+import { check } from "./check/check.ts";
+import { readRecord } from "./check/record.ts";
+import { Dice } from "./dice.ts";
+import type { World } from "./errands/errand.ts";
+import { finale, LAST_TRICKS } from "./errands/finale.ts";
+import { runErrands, tricksIn } from "./errands/rounds.ts";
+import type { RawForge } from "./forges/forge.ts";
+import { type GiteaServer, giteaForge, withGitea } from "./forges/gitea.ts";
+import { githubForge } from "./forges/github.ts";
+import { localForge } from "./forges/local.ts";
+import type { Journal } from "./journal.ts";
+import type { Plan } from "./plans.ts";
+import { failuresOf, type Report } from "./report.ts";
+import { Rogue } from "./rogue/rogue.ts";
+import { setStage } from "./stage.ts";
+import { Tally } from "./tally.ts";
+import { Weather } from "./weather.ts";
+import { layWire, WIRE_FAULTS } from "./wire.ts";
+
+export interface Options {
+  seed: string;
+  /** The bundle to run, if not this checkout's. */
+  program?: string;
+  /** A Gitea that is running already. */
+  gitea?: GiteaServer;
+  /** Leaves the scratch folder of a failed run, with its journal. */
+  keep?: boolean;
+}
+
+const PROGRAM = join(import.meta.dirname, "../dist/remit.cjs");
+
+/** One run on one forge, in a scratch folder and on servers of its own. */
+export async function soak(plan: Plan, options: Options): Promise<Report> {
+  const { gitea, keep } = options;
+  if (plan.forge === "gitea" && !gitea)
+    return withGitea((server) => soak(plan, { ...options, gitea: server }));
+  const scratch = realpathSync(mkdtempSync(join(tmpdir(), "remit-soak-")));
+  let report: Report | undefined;
+  try {
+    const forge = await (plan.forge === "gitea" && gitea
+      ? giteaForge(gitea)
+      : (plan.forge === "github" ? githubForge : localForge)(scratch));
+    const troubles: string[] = [];
+    report = await soakOn(forge, scratch, plan, options, troubles).finally(async () =>
+      troubles.push(...(await forge.stop())),
+    );
+    return report;
+  } finally {
+    if (report && keep && failuresOf(report).length > 0) report.kept = scratch;
+    else rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+async function soakOn(
+  forge: RawForge,
+  scratch: string,
+  plan: Plan,
+  { seed, program = PROGRAM }: Options,
+  troubles: string[],
+): Promise<Report> {
+  const started = Date.now();
+  const dice = (purpose: string): Dice => new Dice(`${seed} ${plan.forge} ${purpose}`);
+  const faults = new Tally([
+    ...(forge.hosted ? [...HOSTED_FAULTS, ...WIRE_FAULTS] : LOCAL_FAULTS),
+    "skewed clock",
+  ]);
+  const tricks = new Tally([...tricksIn(plan), ...LAST_TRICKS]);
+  const weather = new Weather(faults, plan.gap);
+  const journal: Journal = { root: "", calls: [], deeds: [] };
+  const wire = forge.hosted && (await layWire(forge.hosted, weather, dice("wire")));
+  try {
+    const setting = { scratch, forge, kind: plan.forge, wire: wire?.url ?? null, agents: plan.agents };
+    const { dana, agents, rogue } = await setStage(setting, dice("clocks"));
+    const remit = new Caller(program, journal, weather, dice("calls"), forge.hosted ? null : forge.origin);
+    journal.root = `${(await remit.must(dana, ["approve", "--all", "--yes"])).root}`;
+    if (plan.forge === "gitea") await remit.must(dana, ["labels"]);
+    const world: World = {
+      ...{ root: journal.root, forge, remit, dana, agents, inTurn: queue() },
+      rogue: new Rogue(rogue, forge, journal, tricks),
+    };
+    const note = (error: unknown): void => {
+      troubles.push(error instanceof Stalled ? error.message : `${(error as Error).stack}`);
+    };
+
+    weather.calm = false;
+    await runErrands(world, plan, dice, note, () => faults.missing().some((it) => it !== "skewed clock"));
+    weather.calm = true;
+    await finale(world, journal).catch(note);
+
+    writeFileSync(join(scratch, "journal.json"), JSON.stringify(journal, null, 1));
+    const keys = new Map([dana, ...agents, rogue].map(({ id, publicKey }) => [id, publicKey]));
+    const record = await readRecord(scratch, forge, journal, keys);
+    // Counted from the record, so that a clock which Remit never read is no fault.
+    for (const { commit, time } of record.state)
+      if (!record.rogue.commits.has(commit) && (time < started - 1000 || time > Date.now()))
+        faults.add("skewed clock");
+    const checked = await check(record);
+    const seconds = (Date.now() - started) / 1000;
+    return { plan, seed, seconds, calls: journal.calls.length, faults, tricks, checked, troubles };
+  } finally {
+    wire?.stop();
+  }
+}
+
+function queue(): World["inTurn"] {
+  let last: Promise<unknown> = Promise.resolve();
+  return (work) => {
+    const turn = last.then(work, work);
+    last = turn;
+    return turn;
+  };
+}

@@ -1,0 +1,42 @@
+import type { Tally } from "./tally.ts";
+
+export interface Spell {
+  kind: "outage" | "rate limit";
+  until: number;
+}
+
+/** In turn, each with its seconds. The last is longer than Remit sits out, and only a long run reaches it. */
+const SPELLS: [Spell["kind"], number][] = [
+  ...Array<[Spell["kind"], number][]>(4)
+    .fill([
+      ["outage", 1],
+      ["rate limit", 1],
+    ])
+    .flat(),
+  ["outage", 8],
+  ["rate limit", 18],
+];
+
+/** Whether faults are on, and the spells in which a whole forge is down or says to wait. */
+export class Weather {
+  calm = true;
+  private current: Spell | null = null;
+  private spells = 0;
+  private sinceLast = 0;
+
+  /** `gap` is how many requests get through between two spells. */
+  constructor(
+    readonly faults: Tally,
+    private readonly gap: number,
+  ) {}
+
+  /** The spell that the next request meets. */
+  spell(): Spell | null {
+    if (this.current && Date.now() < this.current.until) return this.current;
+    if (++this.sinceLast < this.gap) return null;
+    const [kind = "outage", seconds = 0] = SPELLS[this.spells++ % SPELLS.length] ?? [];
+    this.sinceLast = 0;
+    this.current = { kind, until: Date.now() + seconds * 1000 };
+    return this.current;
+  }
+}

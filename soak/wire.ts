@@ -1,0 +1,68 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Dice } from "./dice.ts";
+import { forward, listen, type Reply, type Request } from "./loopback.ts";
+import type { Weather } from "./weather.ts";
+
+const BAD_GATEWAY: Reply = { status: 502, body: "<h1>Bad gateway</h1>" };
+/** What `inside.cjs` takes as its cue to die. */
+const TAKEN: Reply = { status: 299 };
+const LATE_MS = 1000;
+
+export const WIRE_FAULTS = ["outage", "rate limit", "lost reply to a write", "lost reply to a push", "502"];
+
+/** Stands between the agents and a hosted forge, for its API and for git, and fails as the weather says. */
+export async function layWire(
+  forge: { api: string; git: string },
+  weather: Weather,
+  dice: Dice,
+): Promise<{ url: string; stop(): void }> {
+  const oneIn = (count: number) => dice.deck(Array.from({ length: count }, (_, index) => index === 0));
+  const [losesWrite, losesPush, fails] = [oneIn(6), oneIn(6), oneIn(60)];
+  const broken = (fault: string): Reply | null => {
+    weather.faults.add(fault);
+    return dice.next() < 0.5 ? BAD_GATEWAY : null;
+  };
+
+  async function pass(request: Request, server: string): Promise<Reply> {
+    const { status, headers, body } = await forward(server, request);
+    return {
+      status,
+      body,
+      headers: { ...headers, link: `${headers.link ?? ""}`.replaceAll(server, wire.url) },
+    };
+  }
+
+  const wire = await listen(async (request) => {
+    const { method, url, headers } = request;
+    const isGit = url.includes(".git/");
+    const server = isGit ? forge.git : forge.api;
+    if (weather.calm) return pass(request, server);
+    const spell = weather.spell();
+    if (spell?.kind === "outage") return broken("outage");
+    if (spell && !isGit) {
+      weather.faults.add("rate limit");
+      return slowDown(Math.ceil((spell.until - Date.now()) / 1000), dice);
+    }
+    if (headers["x-soak-late"]) {
+      // The forge may refuse it or be gone by then, and its sender is no longer there to be told.
+      sleep(LATE_MS)
+        .then(() => pass(request, server))
+        .catch(() => {});
+      return TAKEN;
+    }
+    if (fails()) return broken("502");
+    const reply = await pass(request, server);
+    if (reply.status >= 300 || method === "GET" || /(graphql|upload-pack)$/.test(url)) return reply;
+    if (isGit) return losesPush() ? broken("lost reply to a push") : reply;
+    return losesWrite() ? broken("lost reply to a write") : reply;
+  });
+  return wire;
+}
+
+/** GitHub's two ways to say it. Gitea has no limits of its own, but a proxy before it may. */
+function slowDown(seconds: number, dice: Dice): Reply {
+  const body = JSON.stringify({ message: "API rate limit exceeded" });
+  if (dice.next() < 0.5) return { status: 429, headers: { "retry-after": `${seconds}` }, body };
+  const reset = `${Math.ceil(Date.now() / 1000) + seconds}`;
+  return { status: 403, headers: { "x-ratelimit-remaining": "0", "x-ratelimit-reset": reset }, body };
+}
