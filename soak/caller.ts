@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, futimesSync, openSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -22,9 +22,11 @@ type Fault = (typeof LOCAL_FAULTS | typeof HOSTED_FAULTS)[number];
 
 /** For each command in a round of faults that meets one, this many meet none. */
 const SPARED = 2;
-const ATTEMPTS = 25;
+const ATTEMPTS = 20;
 const TIME_LIMIT_MS = 300_000;
 const HELD_MS = 1000;
+/** Remit waits until such a lock is 5 seconds old. */
+const LOCK_AGE_MS = 4000;
 /** Errors that no fault excuses. */
 const CRASHES = ["unexpected", "git-failed", "usage", "bad-pin", "bad-lock", "bad-reply", "unverified"];
 
@@ -44,6 +46,8 @@ export class Stalled extends Error {
 /** Runs `remit` as an agent would, under faults, and writes down all that it answers. */
 export class Caller {
   private readonly draw: () => Fault | null | undefined;
+  /** Those that missed, as a kill after a write does where nothing is written. The next call meets them. */
+  private readonly owed: Fault[] = [];
   /** How long each command last took, so that a kill can fall anywhere in it. */
   private readonly took = new Map<string, number>();
 
@@ -62,10 +66,11 @@ export class Caller {
   /** Repeats the call until it is answered, as the manual says is safe. */
   async ask(actor: Actor, words: (string | number)[], calling: Calling = {}): Promise<Call> {
     for (let attempt = 1; ; attempt++) {
-      const fault = this.weather.calm || attempt > 3 ? null : (this.draw() ?? null);
+      const fault = this.weather.calm || attempt > 3 ? null : (this.owed.shift() ?? this.draw() ?? null);
       const call = await this.run(actor, words.map(String), calling, fault);
       const { exit, said } = call;
       if (call.fault) this.weather.faults.add(call.fault);
+      else if (fault) this.owed.push(fault);
       if (call.end - call.start >= TIME_LIMIT_MS) throw new Stalled(call, "hung");
       if (
         exit === null
@@ -122,7 +127,7 @@ export class Caller {
       notices,
       fault: struck ? fault : null,
     };
-    this.journal.calls.push(call);
+    this.journal.add(call);
     return call;
   }
 
@@ -152,8 +157,12 @@ export class Caller {
     const folder = join(directory, ".git/refs/remit/origin");
     const names = existsSync(folder) ? readdirSync(folder) : [];
     const [ref] = names.some((name) => name.endsWith(".lock")) ? [] : this.dice.shuffled(names);
-    if (ref) writeFileSync(join(folder, `${ref}.lock`), "", { flag: "a" });
-    return ref !== undefined;
+    if (!ref) return false;
+    const [lock, taken] = [join(folder, `${ref}.lock`), new Date(Date.now() - LOCK_AGE_MS)];
+    const file = openSync(lock, "a");
+    futimesSync(file, taken, taken);
+    closeSync(file);
+    return true;
   }
 }
 

@@ -29,6 +29,10 @@ export const GUARDS: Record<string, Guard> = {
     cuts: [["forge/remote/once.ts", "if (found !== undefined) return found;", ""]],
     ...{ forge: "github", errands: { message: 8 }, property: MESSAGES, breach: "doubled" },
   },
+  "in-flight": {
+    cuts: [["forge/remote/in-flight.ts", "await awaitAbandoned(folder);", ""]],
+    ...{ forge: "github", errands: { message: 12 }, property: MESSAGES, breach: "doubled" },
+  },
   "post-signature": {
     cuts: [["authority/proof.ts", "if (mustSign(sender)) return", "if (false) return"]],
     ...{ forge: "local", errands: { message: 3 }, property: MESSAGES, breach: "lost" },

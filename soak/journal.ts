@@ -1,3 +1,5 @@
+import { appendFileSync } from "node:fs";
+
 /** The keys of Remit's JSON that the soak reads. */
 export interface Said {
   error?: { code: string; message: string };
@@ -44,11 +46,20 @@ export interface Deed {
   spoiled: number[];
 }
 
-export interface Journal {
+/** It is also written to a file, a line at a time, for whoever looks into a run that failed or is slow. */
+export class Journal {
   /** The hash of the first seal. */
-  root: string;
-  calls: Call[];
-  deeds: Deed[];
+  root = "";
+  readonly calls: Call[] = [];
+  readonly deeds: Deed[] = [];
+
+  constructor(private readonly file: string) {}
+
+  add(entry: Call | Deed): void {
+    if ("trick" in entry) this.deeds.push(entry);
+    else this.calls.push(entry);
+    appendFileSync(this.file, `${JSON.stringify(entry)}\n`);
+  }
 }
 
 export function optionOf({ args }: Call, flag: string): string | undefined {

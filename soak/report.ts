@@ -46,7 +46,7 @@ export function describeReport(report: Report): string {
       ...rows(seen),
     ]),
     ...failures.slice(0, SHOWN).map((failure) => `  ! ${failure}`),
-    ...(kept ? [`  Its repositories and journal.json are in ${kept}`] : []),
+    ...(kept ? [`  Its repositories and journal.jsonl are in ${kept}`] : []),
     failures.length > 0 ? `${plan.forge}: FAILED, ${failures.length} times\n` : `${plan.forge}: passed\n`,
   ].join("\n");
 }

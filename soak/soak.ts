@@ -1,6 +1,7 @@
-import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { inspect } from "node:util";
 import { Caller, HOSTED_FAULTS, LOCAL_FAULTS, Stalled } from "./caller.ts";
 import { check } from "./check/check.ts";
 import { readRecord } from "./check/record.ts";
@@ -12,7 +13,7 @@ import type { RawForge } from "./forges/forge.ts";
 import { type GiteaServer, giteaForge, withGitea } from "./forges/gitea.ts";
 import { githubForge } from "./forges/github.ts";
 import { localForge } from "./forges/local.ts";
-import type { Journal } from "./journal.ts";
+import { Journal } from "./journal.ts";
 import type { Plan } from "./plans.ts";
 import { failuresOf, type Report } from "./report.ts";
 import { Rogue } from "./rogue/rogue.ts";
@@ -31,6 +32,7 @@ export interface Options {
   keep?: boolean;
 }
 
+const SKEW = "skewed clock";
 const PROGRAM = join(import.meta.dirname, "../dist/remit.cjs");
 
 /** One run on one forge, in a scratch folder and on servers of its own. */
@@ -64,13 +66,10 @@ async function soakOn(
 ): Promise<Report> {
   const started = Date.now();
   const dice = (purpose: string): Dice => new Dice(`${seed} ${plan.forge} ${purpose}`);
-  const faults = new Tally([
-    ...(forge.hosted ? [...HOSTED_FAULTS, ...WIRE_FAULTS] : LOCAL_FAULTS),
-    "skewed clock",
-  ]);
+  const faults = new Tally([...(forge.hosted ? [...HOSTED_FAULTS, ...WIRE_FAULTS] : LOCAL_FAULTS), SKEW]);
   const tricks = new Tally([...tricksIn(plan), ...LAST_TRICKS]);
   const weather = new Weather(faults, plan.gap);
-  const journal: Journal = { root: "", calls: [], deeds: [] };
+  const journal = new Journal(join(scratch, "journal.jsonl"));
   const wire = forge.hosted && (await layWire(forge.hosted, weather, dice("wire")));
   try {
     const setting = { scratch, forge, kind: plan.forge, wire: wire?.url ?? null, agents: plan.agents };
@@ -82,22 +81,18 @@ async function soakOn(
       ...{ root: journal.root, forge, remit, dana, agents, inTurn: queue() },
       rogue: new Rogue(rogue, forge, journal, tricks),
     };
-    const note = (error: unknown): void => {
-      troubles.push(error instanceof Stalled ? error.message : `${(error as Error).stack}`);
-    };
 
     weather.calm = false;
-    await runErrands(world, plan, dice, note, () => faults.missing().some((it) => it !== "skewed clock"));
+    const failed = await runErrands(world, plan, dice, () => faults.missing().some((it) => it !== SKEW));
     weather.calm = true;
-    await finale(world, journal).catch(note);
+    if (failed.length === 0) await finale(world, journal).catch((error) => failed.push(error));
+    troubles.push(...failed.map((error) => (error instanceof Stalled ? error.message : inspect(error))));
 
-    writeFileSync(join(scratch, "journal.json"), JSON.stringify(journal, null, 1));
     const keys = new Map([dana, ...agents, rogue].map(({ id, publicKey }) => [id, publicKey]));
     const record = await readRecord(scratch, forge, journal, keys);
     // Counted from the record, so that a clock which Remit never read is no fault.
     for (const { commit, time } of record.state)
-      if (!record.rogue.commits.has(commit) && (time < started - 1000 || time > Date.now()))
-        faults.add("skewed clock");
+      if (!record.rogue.commits.has(commit) && (time < started - 1000 || time > Date.now())) faults.add(SKEW);
     const checked = await check(record);
     const seconds = (Date.now() - started) / 1000;
     return { plan, seed, seconds, calls: journal.calls.length, faults, tricks, checked, troubles };

@@ -6,7 +6,8 @@ import type { Weather } from "./weather.ts";
 const BAD_GATEWAY: Reply = { status: 502, body: "<h1>Bad gateway</h1>" };
 /** What `inside.cjs` takes as its cue to die. */
 const TAKEN: Reply = { status: 299 };
-const LATE_MS = 1000;
+/** Remit allows a write 3 seconds to land. */
+const LATE_MS = 2000;
 
 export const WIRE_FAULTS = ["outage", "rate limit", "lost reply to a write", "lost reply to a push", "502"];
 

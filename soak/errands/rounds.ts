@@ -4,8 +4,9 @@ import { ON_DECISIONS } from "../rogue/on-decisions.ts";
 import { ON_MESSAGES } from "../rogue/on-messages.ts";
 import { ON_RULES } from "../rogue/on-rules.ts";
 import { ON_WORK } from "../rogue/on-work.ts";
+import type { Actor } from "../stage.ts";
 import { decision } from "./decision.ts";
-import type { World } from "./errand.ts";
+import type { Errand, World } from "./errand.ts";
 import { message } from "./message.ts";
 import { rule } from "./rule.ts";
 import { work } from "./work.ts";
@@ -36,31 +37,37 @@ export function tricksIn(plan: Plan): string[] {
   return kinds.flatMap(([kind, count]) => KINDS[kind].tricks.slice(0, count).map(({ name }) => name));
 }
 
-/** Each agent takes the next errand as soon as it is free, so all of them are at work at once. */
+/**
+ * Each agent takes the next errand as soon as it is free, so all of them are at work at once. Once an errand
+ * has failed, no other is begun. Returns what went wrong.
+ */
 export async function runErrands(
   world: World,
   plan: Plan,
   diceFor: (purpose: string) => Dice,
-  note: (trouble: unknown) => void,
   lacksFaults: () => boolean,
-): Promise<void> {
+): Promise<unknown[]> {
   const due = errandsOf(plan);
+  const troubles: unknown[] = [];
   const deadline = Date.now() + plan.minutes * 60_000;
-  const run = async (agent: World["agents"][number], kind: ErrandKind, index: number): Promise<void> => {
+  const goesOn = (): boolean => troubles.length === 0 && Date.now() < deadline;
+  const run = async (agent: Actor, kind: ErrandKind, index: number): Promise<void> => {
     const dice = diceFor(`${kind} ${index}`);
     const [first, second] = dice.shuffled(world.agents.filter((other) => other !== agent));
     if (!first || !second) throw new Error("A soak needs three agents.");
-    await KINDS[kind].run({ world, agent, peers: [first, second], index, dice }).catch(note);
+    const errand: Errand = { world, agent, peers: [first, second], index, dice };
+    await KINDS[kind].run(errand).catch((error) => troubles.push(error));
   };
   await Promise.all(
     world.agents.map(async (agent) => {
-      for (let next = due.shift(); next; next = Date.now() < deadline ? due.shift() : undefined)
-        await run(agent, ...next);
+      for (let next = due.shift(); next; next = goesOn() ? due.shift() : undefined) await run(agent, ...next);
     }),
   );
-  if (due.length > 0) note(new Error(`${due.length} errands were not begun in ${plan.minutes} minutes.`));
+  if (due.length > 0 && troubles.length === 0) troubles.push(`${due.length} errands were not begun in time.`);
 
   // Decisions write both to git and to the forge, so every kind of fault can strike them.
-  for (let extra = 0; extra < OVERTIME && lacksFaults(); extra++)
+  const overtime = plan.errands.decision ? OVERTIME : 0;
+  for (let extra = 0; extra < overtime && goesOn() && lacksFaults(); extra++)
     await run(world.agents[0] ?? world.dana, "decision", (plan.errands.decision ?? 0) + extra);
+  return troubles;
 }

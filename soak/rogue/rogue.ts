@@ -29,9 +29,9 @@ export class Rogue {
 
   async play<Scene>(trick: Pick<Trick<Scene>, "name" | "play">, scene: Scene): Promise<void> {
     const deed: Deed = { trick: trick.name, start: Date.now(), end: 0, commits: [], opened: [], spoiled: [] };
-    this.journal.deeds.push(deed);
-    const played = await trick.play(new Hands(this.self, this.forge, deed), scene);
-    deed.end = Date.now();
+    const played = await trick
+      .play(new Hands(this.self, this.forge, deed), scene)
+      .finally(() => this.journal.add({ ...deed, end: Date.now() }));
     if (played !== false) this.tricks.add(trick.name);
   }
 }

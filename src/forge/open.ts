@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Branches } from "../git/branches.ts";
 import type { Repository } from "../git/repository.ts";
 import type { Host } from "../machine/host.ts";
@@ -25,8 +26,10 @@ export async function openForge(place: ForgePlace, login: string): Promise<Forge
     return new LocalForge(place.repository, place.branches, login);
   }
   const { RemoteForge } = await import("./remote/remote-forge.ts");
+  const { notingPosts } = await import("./remote/in-flight.ts");
   const { connect } = await (kind === "github"
     ? import("./github/service.ts")
     : import("./gitea/service.ts"));
-  return new RemoteForge(await connect(host, name), place);
+  const service = notingPosts(await connect(host, name), join(place.stateDirectory, "in-flight"));
+  return new RemoteForge(service, place);
 }

@@ -13,8 +13,11 @@ const INDEX_PATIENCE_MS = 2_000;
 export async function clearRefLocks(repository: Repository, branch: string): Promise<void> {
   // Git locks HEAD too when it names the branch, to write its log.
   const refs = repository.currentBranch() === branch ? [refOf(branch), "HEAD"] : [refOf(branch)];
-  for (const lock of refs.map((ref) => lockOf(repository, ref)))
-    if (await outlives(lock, REF_LOCK_LIFE_MS)) rmSync(lock, { force: true });
+  for (const ref of refs) await clearRefLock(lockOf(repository, ref));
+}
+
+export async function clearRefLock(lock: string): Promise<void> {
+  if (await outlives(lock, REF_LOCK_LIFE_MS)) rmSync(lock, { force: true });
 }
 
 /**

@@ -4,6 +4,7 @@ import { ForgeFailure, messageOf } from "../machine/errors.ts";
 import { homeOf } from "../machine/host.ts";
 import { withLock } from "../machine/lock.ts";
 import type { Advance, Branches } from "./branches.ts";
+import { clearRefLock } from "./git-locks.ts";
 import { keepUp } from "./keep-up.ts";
 import { type Repository, refOf } from "./repository.ts";
 import type { Ran } from "./run.ts";
@@ -64,7 +65,7 @@ export class OriginBranches implements Branches {
     );
     if (due.length > 0) {
       const lock = join(repository.commonDirectory, "remit", "locks", "fetch");
-      fetched = await withLock(lock, async () => this.fetch(due));
+      fetched = await withLock(lock, () => this.fetch(due));
     }
     for (const branch of branches)
       this.heads.set(branch, present.includes(branch) ? (fetched.get(copyOf(branch)) ?? null) : null);
@@ -95,8 +96,11 @@ export class OriginBranches implements Branches {
   }
 
   /** A seal may be anywhere in history, so a shallow clone is given all of it. */
-  private fetch(branches: string[]): Map<string, string> {
+  private async fetch(branches: string[]): Promise<Map<string, string>> {
     const { repository } = this;
+    // A fetch that was killed can leave one, which would fail every later fetch of that branch.
+    for (const branch of branches)
+      await clearRefLock(join(repository.commonDirectory, `${copyOf(branch)}.lock`));
     const refspecs = branches.map((branch) => `+${refOf(branch)}:${copyOf(branch)}`);
     const depth = repository.shallow ? [WHOLE_HISTORY] : [];
     this.run(["fetch", ...FETCH, ...depth, "--refmap=", "origin", ...refspecs]);

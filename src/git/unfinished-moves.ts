@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { isRunning } from "../machine/process.ts";
 import { type Difference, differencesBetween } from "./history.ts";
 import type { Repository } from "./repository.ts";
 
@@ -61,12 +62,4 @@ function folderOf(repository: Repository): string {
 
 function noteOf(repository: Repository, { pid, from, to }: Move): string {
   return join(folderOf(repository), `v1-${pid}-${from ?? ""}-${to}`);
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code !== "ESRCH";
-  }
 }

@@ -1,0 +1,42 @@
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { nonce } from "../../machine/digest.ts";
+import { isRunning } from "../../machine/process.ts";
+import type { Service } from "./service.ts";
+
+const TIME_TO_LAND_MS = 3_000;
+const NOTE = /^v1-(\d+)-/;
+
+/**
+ * A forge goes on with a write whose sender has been killed. A repeat that looked for it at once would find
+ * nothing, and double it. So a note stands while a post is on its way, and whoever finds one whose process has
+ * ended gives the post time to land before reading what has changed.
+ */
+export function notingPosts(service: Service, folder: string): Service {
+  async function noted<T>(post: () => Promise<T>): Promise<T> {
+    const note = join(folder, `v1-${process.pid}-${nonce()}`);
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(note, "");
+    return post().finally(() => rmSync(note, { force: true }));
+  }
+  return {
+    ...service,
+    createIssue: (draft) => noted(() => service.createIssue(draft)),
+    createComment: (number, body) => noted(() => service.createComment(number, body)),
+    createReview: (number, draft) => noted(() => service.createReview(number, draft)),
+    async changes(cursor, known, thorough) {
+      await awaitAbandoned(folder);
+      return service.changes(cursor, known, thorough);
+    },
+  };
+}
+
+async function awaitAbandoned(folder: string): Promise<void> {
+  const abandoned = (existsSync(folder) ? readdirSync(folder) : []).filter((name) => {
+    const [, pid] = NOTE.exec(name) ?? [];
+    return pid !== undefined && !isRunning(Number(pid));
+  });
+  if (abandoned.length > 0) await sleep(TIME_TO_LAND_MS);
+  for (const name of abandoned) rmSync(join(folder, name), { force: true });
+}

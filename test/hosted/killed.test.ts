@@ -1,0 +1,46 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { converse, sendArguments } from "../messages/conversation.ts";
+import { instruction } from "../rig/channel.ts";
+import { BIN } from "../rig/cli.ts";
+import { hostOnGithub } from "../rig/github.ts";
+
+test("the lock that a killed fetch left does not keep a clone from the next seal", async () => {
+  const room = await converse({ hosted: await hostOnGithub() });
+  const other = room.elsewhere();
+  const mayMail = async () => (await other.as("atlas")("may", "email.send")).code;
+  expect(await mayMail()).toBe(1);
+  const copies = join(other.dir, ".git/refs/remit/origin");
+  for (const lock of readdirSync(copies).map((name) => join(copies, `${name}.lock`))) {
+    writeFileSync(lock, "");
+    utimesSync(lock, 1, 1);
+  }
+  room.write({ "playbooks/mail.md": instruction("PB-MAIL", { allows: ["email.send"] }) });
+  await room.succeed("dana", "approve", "playbooks/mail.md", "--yes");
+  expect(await mayMail()).toBe(0);
+});
+
+test("a message that the forge stores after its sender was killed is not sent again", async () => {
+  const room = await converse({ hosted: await hostOnGithub() });
+  const { double, hub } = room.hosted;
+  const args = sendArguments("request", "scout", "Links", "--once", "links");
+  const sender = spawn(process.execPath, [BIN, ...args], { cwd: room.dir, env: room.envOf("atlas") });
+  const answer = double.answer.bind(double);
+  let landed = null;
+  double.answer = (request) => {
+    if (!request.write || landed) return answer(request);
+    sender.kill("SIGKILL");
+    landed = sleep(2000).then(() => answer(request));
+    return { status: 502 };
+  };
+  expect(await once(sender, "exit")).toEqual([null, "SIGKILL"]);
+  const { number } = await room.succeed("atlas", ...args);
+  await landed;
+  expect([...hub.threads.values()].filter(({ title }) => title.endsWith("Links"))).toMatchObject([
+    { number },
+  ]);
+});
