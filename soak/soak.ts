@@ -76,7 +76,7 @@ async function soakOn(
     const { dana, agents, rogue } = await setStage(setting, dice("clocks"));
     const remit = new Caller(program, journal, weather, dice("calls"), forge.hosted ? null : forge.origin);
     journal.root = `${(await remit.must(dana, ["approve", "--all", "--yes"])).root}`;
-    if (plan.forge === "gitea") await remit.must(dana, ["labels"]);
+    await remit.must(dana, ["labels"]);
     const world: World = {
       ...{ root: journal.root, forge, remit, dana, agents, inTurn: queue() },
       rogue: new Rogue(rogue, forge, journal, tricks),

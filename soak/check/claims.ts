@@ -44,6 +44,12 @@ export const CLAIMS: Check = {
         breach("two holders", `${describeCall(call)} was told yes, and the slot never said so.`);
       if (won.size < won.add(`${number} ${generation}`).size) count("claims won");
     }
+    for (const call of callsOf(record.journal, "submit"))
+      if (
+        call.exit === 0 &&
+        !leases.some(({ pull, holder }) => pull === call.said.pull && holder === call.as)
+      )
+        breach("two holders", `${describeCall(call)} was accepted from one who did not hold the task.`);
   },
 };
 

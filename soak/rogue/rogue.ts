@@ -1,8 +1,9 @@
+import { rmSync, statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { RawForge } from "../forges/forge.ts";
 import { commit, type Files, fetchHead, git, historyOf, type Step } from "../git.ts";
 import type { Deed, Journal } from "../journal.ts";
-import { output, refused } from "../programs.ts";
+import { output, ProgramFailed, refused } from "../programs.ts";
 import type { Actor } from "../stage.ts";
 import type { Tally } from "../tally.ts";
 
@@ -16,7 +17,8 @@ export interface Trick<Scene, Moment extends string = string> {
   play(hands: Hands, scene: Scene): Promise<unknown>;
 }
 
-const PUSHES = 60;
+const PUSHES = 200;
+const DEAD_LOCK_MS = 10_000;
 
 /** The agent that holds the owner's token, its own key, and no other. */
 export class Rogue {
@@ -93,23 +95,35 @@ export class Hands {
     });
   }
 
-  async force(branch: string, to: string): Promise<void> {
-    await git(this.self.directory, "push", "-q", "--force", this.forge.origin, `${to}:refs/heads/${branch}`);
+  force(branch: string, to: string): Promise<void> {
+    return this.pushUntilTaken(async () => `+${to}:refs/heads/${branch}`);
   }
 
-  private async land(branch: string, make: (head: string | null) => Promise<string>): Promise<void> {
-    for (let attempt = 1; ; attempt++) {
+  private land(branch: string, make: (head: string | null) => Promise<string>): Promise<void> {
+    return this.pushUntilTaken(async () => {
       const made = await make(await this.head(branch).catch(refused));
       this.deed.commits.push(made);
-      const pushed = git(
-        this.self.directory,
-        "push",
-        "-q",
-        this.forge.origin,
-        `${made}:refs/heads/${branch}`,
-      );
-      if ((await (attempt < PUSHES ? pushed.catch(refused) : pushed)) !== null) return;
-      await sleep(Math.random() * 200);
+      return `${made}:refs/heads/${branch}`;
+    });
+  }
+
+  private async pushUntilTaken(refspec: () => Promise<string>): Promise<void> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        await git(this.self.directory, "push", "-q", this.forge.origin, await refspec());
+        return;
+      } catch (error) {
+        if (attempt === PUSHES || !(error instanceof ProgramFailed)) throw error;
+        this.clearDeadLock(error.message);
+        await sleep(Math.random() * 300);
+      }
     }
+  }
+
+  /** On the local forge, a git that the soak has killed may have left one. */
+  private clearDeadLock(complaint: string): void {
+    const [, lock = ""] = /Unable to create '(.+\.lock)'/.exec(complaint) ?? [];
+    const taken = lock.startsWith(this.forge.origin) && statSync(lock, { throwIfNoEntry: false })?.mtimeMs;
+    if (taken && Date.now() - taken > DEAD_LOCK_MS) rmSync(lock, { force: true });
   }
 }
