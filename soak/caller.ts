@@ -101,8 +101,10 @@ export class Caller {
     const start = Date.now();
     const child = this.start(actor, as, args, fault);
     child.stdin.on("error", () => {}).end(input);
-    const life = fault === "kill -9 at any moment" && this.dice.next() * (this.took.get(command) ?? 500);
-    const timer = setTimeout(() => killGroup(child), life || TIME_LIMIT_MS);
+    const timer =
+      fault === "kill -9 at any moment"
+        ? setTimeout(() => killGroup(child), this.dice.next() * (this.took.get(command) ?? 500))
+        : setTimeout(() => child.kill("SIGKILL"), TIME_LIMIT_MS);
     child.once("exit", () => clearTimeout(timer));
     const [printed, notices, [exit]] = await Promise.all([
       text(child.stdout),
@@ -149,7 +151,9 @@ export class Caller {
       as,
       ...args,
     ];
-    return spawn(process.execPath, line, { cwd: actor.directory, env, detached: true });
+    // A group of its own is a session too, and Linux gives each session as much processor as all the servers get.
+    const detached = fault === "kill -9 at any moment";
+    return spawn(process.execPath, line, { cwd: actor.directory, env, detached });
   }
 
   /** A kill at any moment seldom falls in the instant for which `git fetch` holds a ref, so this is what it leaves. */
