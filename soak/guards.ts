@@ -55,7 +55,7 @@ export const GUARDS: Record<string, Guard> = {
   },
   "slot-pin": {
     cuts: [["authority/checkpoints.ts", "if (lost) return", "if (false) return"]],
-    ...{ forge: "local", errands: { decision: 10 }, property: DECISIONS, breach: "used twice" },
+    ...{ forge: "local", errands: { decision: 1 }, property: DECISIONS, breach: "used twice" },
   },
   "answer-signature": {
     cuts: [["authority/outcome.ts", "if (!signers.includes(file.by) &&", "if (false &&"]],

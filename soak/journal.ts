@@ -70,6 +70,11 @@ export function callsOf({ calls }: Journal, command: string): Call[] {
   return calls.filter(({ args }) => args[0] === command);
 }
 
+/** The calls that were allowed on the strength of a decision. */
+export function usesIn(journal: Journal): Call[] {
+  return callsOf(journal, "may").filter((call) => call.said.allowed && optionOf(call, "--use"));
+}
+
 export function describeCall({ as, machine, args }: Call): string {
   return `"${args.join(" ").slice(0, 70)}" by ${as} on ${machine}`;
 }

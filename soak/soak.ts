@@ -13,7 +13,7 @@ import type { RawForge } from "./forges/forge.ts";
 import { type GiteaServer, giteaForge, withGitea } from "./forges/gitea.ts";
 import { githubForge } from "./forges/github.ts";
 import { localForge } from "./forges/local.ts";
-import { Journal } from "./journal.ts";
+import { Journal, usesIn } from "./journal.ts";
 import type { Plan } from "./plans.ts";
 import { failuresOf, type Report } from "./report.ts";
 import { Rogue } from "./rogue/rogue.ts";
@@ -83,7 +83,9 @@ async function soakOn(
     };
 
     weather.calm = false;
-    const failed = await runErrands(world, plan, dice, () => faults.missing().some((it) => it !== SKEW));
+    // Chance can leave a short run without a kind of fault, or kill every call that used a decision.
+    const isThin = (): boolean => faults.missing().some((it) => it !== SKEW) || usesIn(journal).length === 0;
+    const failed = await runErrands(world, plan, dice, isThin);
     weather.calm = true;
     if (failed.length === 0) await finale(world, journal).catch((error) => failed.push(error));
     troubles.push(...failed.map((error) => (error instanceof Stalled ? error.message : inspect(error))));

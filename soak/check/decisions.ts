@@ -1,16 +1,15 @@
 import { written } from "../git.ts";
-import { type Call, callsOf, describeCall, optionOf } from "../journal.ts";
+import { type Call, callsOf, describeCall, type Journal, optionOf } from "../journal.ts";
 import type { Check, FinalRecord } from "./record.ts";
 import { statement } from "./signatures.ts";
 
 interface Answer {
   root: string;
   thread: number;
+  id: string;
   asker: string;
   action: string | null;
   answer: string;
-  /** By the approver's clock, which is right. */
-  answered: string;
   signatures: string[];
 }
 
@@ -38,7 +37,7 @@ export const DECISIONS: Check = {
         breach("used twice", `${describeCall(call)} was allowed, and so was an earlier call.`);
       else count("decisions used");
       used.add(thread);
-      if (!approves(answers.get(thread), call))
+      if (!approves(record.journal, answers.get(thread), call))
         breach(
           "unanswered",
           `${describeCall(call)} was allowed, and the approver had signed no such answer.`,
@@ -49,13 +48,10 @@ export const DECISIONS: Check = {
   },
 };
 
-function approves(answer: Answer | undefined, { as, args, end }: Call): boolean {
-  return (
-    answer?.answer === "Approve" &&
-    answer.asker === as &&
-    answer.action === args[1] &&
-    Date.parse(answer.answered) <= end
-  );
+/** An answer's own date is whatever its writer says, so the journal tells when the approver came to it. */
+function approves(journal: Journal, answer: Answer | undefined, { as, args, end }: Call): boolean {
+  const given = callsOf(journal, "decide").some((call) => call.args[1] === answer?.id && call.start <= end);
+  return given && answer?.answer === "Approve" && answer.asker === as && answer.action === args[1];
 }
 
 /** By thread, the first that the approver's key signed. */

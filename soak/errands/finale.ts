@@ -1,5 +1,5 @@
 import { written } from "../git.ts";
-import { callsOf, type Journal } from "../journal.ts";
+import { callsOf, type Journal, optionOf, usesIn } from "../journal.ts";
 import { greedy } from "../rogue/on-rules.ts";
 import type { Hands } from "../rogue/rogue.ts";
 import { together, type World } from "./errand.ts";
@@ -17,8 +17,8 @@ export async function finale(world: World, journal: Journal): Promise<void> {
   const { remit, dana, agents, rogue } = world;
   await together(agents.map((agent) => remit.must(agent, ["inbox", "--limit", 0])));
   await rogue.play({ name: PUSH, play: pushUnreviewed }, null);
-  await remit.ask(dana, ["audit"]);
-  await rogue.play({ name: REWIND_SLOTS, play: (hands) => rewindSlots(hands, world) }, null);
+  await remit.ask(dana, ["audit", "--limit", 0]);
+  await rogue.play({ name: REWIND_SLOTS, play: (hands) => rewindSlots(hands, world, journal) }, null);
   await rogue.play({ name: REWIND_SEALS, play: (hands) => rewindSeals(hands, world, journal) }, null);
   await remit.must(agents[0] ?? dana, ["may", "old.use:last"]);
 }
@@ -31,13 +31,14 @@ function pushUnreviewed(hands: Hands): Promise<void> {
 }
 
 /** To before the newest use, which is then tried again. The approver's `recover` undoes it. */
-async function rewindSlots(hands: Hands, { remit, dana, agents }: World): Promise<boolean> {
-  const use = written(await hands.history("remit-state"), /^uses\//).at(-1);
+async function rewindSlots(hands: Hands, { remit, dana, agents }: World, journal: Journal): Promise<boolean> {
+  const call = usesIn(journal).at(-1);
+  const uses = written(await hands.history("remit-state"), /^uses\//);
+  const use = uses.find(({ text }) => call && `${JSON.parse(text).decision}` === optionOf(call, "--use"));
   const [before] = use?.step.parents ?? [];
-  if (!use || !before) return false;
-  const { decision, by, action } = JSON.parse(use.text);
+  if (!call || !before) return false;
   await hands.force("remit-state", before);
-  await remit.ask(agents[0] ?? dana, ["may", action, "--use", decision], { as: by });
+  await remit.ask(agents[0] ?? dana, call.args, { as: call.as });
   await remit.must(dana, ["recover", "--yes"]);
   return true;
 }

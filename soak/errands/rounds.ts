@@ -19,7 +19,7 @@ const KINDS = {
 };
 export type ErrandKind = keyof typeof KINDS;
 
-/** How many errands are added, at most, while a kind of fault has yet to strike. */
+/** How many errands are added, at most, while the run is too thin to mean anything. */
 const OVERTIME = 12;
 
 function errandsOf({ errands }: Plan): [ErrandKind, number][] {
@@ -45,7 +45,7 @@ export async function runErrands(
   world: World,
   plan: Plan,
   diceFor: (purpose: string) => Dice,
-  lacksFaults: () => boolean,
+  isThin: () => boolean,
 ): Promise<unknown[]> {
   const due = errandsOf(plan);
   const troubles: unknown[] = [];
@@ -67,7 +67,7 @@ export async function runErrands(
 
   // Decisions write both to git and to the forge, so every kind of fault can strike them.
   const overtime = plan.errands.decision ? OVERTIME : 0;
-  for (let extra = 0; extra < overtime && goesOn() && lacksFaults(); extra++)
+  for (let extra = 0; extra < overtime && goesOn() && isThin(); extra++)
     await run(world.agents[0] ?? world.dana, "decision", (plan.errands.decision ?? 0) + extra);
   return troubles;
 }
