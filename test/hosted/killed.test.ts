@@ -4,6 +4,7 @@ import { readdirSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { workshop } from "../loop/workshop.ts";
 import { converse, sendArguments } from "../messages/conversation.ts";
 import { instruction } from "../rig/channel.ts";
 import { BIN } from "../rig/cli.ts";
@@ -43,4 +44,25 @@ test("a message that the forge stores after its sender was killed is not sent ag
   expect([...hub.threads.values()].filter(({ title }) => title.endsWith("Links"))).toMatchObject([
     { number },
   ]);
+});
+
+test("a pull request that is on its way when its sender is killed is not asked for again", async () => {
+  const shop = await workshop({ hosted: await hostOnGithub() });
+  const { double } = shop.hosted;
+  const task = await shop.add("Job");
+  shop.work((await shop.succeed("atlas", "claim", task)).branch);
+  const env = shop.envOf("atlas");
+  const sender = spawn(process.execPath, [BIN, "submit", `${task}`], { cwd: shop.dir, env });
+  const answer = double.answer.bind(double);
+  const asked = [];
+  double.answer = (request) => {
+    if (!request.write) return answer(request);
+    asked.push(request);
+    if (asked.length > 1) return answer(request);
+    sender.kill("SIGKILL");
+    sleep(2000).then(() => answer(request));
+    return { status: 502 };
+  };
+  expect(await once(sender, "exit")).toEqual([null, "SIGKILL"]);
+  expect([(await shop.succeed("atlas", "submit", task)).pull, asked.length]).toEqual([task + 1, 1]);
 });

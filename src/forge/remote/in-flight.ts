@@ -23,6 +23,8 @@ export function notingPosts(service: Service, folder: string): Service {
   return {
     ...service,
     createIssue: (draft) => noted(() => service.createIssue(draft)),
+    // Gitea looks for a twin and then creates, so two at once both succeed.
+    createPull: (draft) => noted(() => service.createPull(draft)),
     createComment: (number, body) => noted(() => service.createComment(number, body)),
     createReview: (number, draft) => noted(() => service.createReview(number, draft)),
     async changes(cursor, known, thorough) {
