@@ -1,6 +1,5 @@
 // Preloaded into Remit. It sends itself SIGKILL after its Nth write to a ref, a checkout or the local forge.
 const processes = require("node:child_process");
-const { DatabaseSync } = require("@photostructure/sqlite");
 
 let left = Number(process.env.DIE_AT_STEP);
 
@@ -16,14 +15,17 @@ function countSteps(owner, name, isStep) {
 const WRITES = ["update-ref", "read-tree", "update-index", "checkout-index"];
 countSteps(processes, "spawnSync", (_, _file, args) => args.some((word) => WRITES.includes(word)));
 
-const sqlite = require.cache[require.resolve("@photostructure/sqlite")];
-sqlite.exports = {
-  ...sqlite.exports,
-  DatabaseSync: function open(file, ...options) {
-    const database = new DatabaseSync(file, ...options);
-    const exec = database.exec.bind(database);
-    Object.defineProperty(database, "exec", { value: exec, writable: true });
-    countSteps(database, "exec", (_, sql) => sql === "COMMIT" && file.endsWith("threads.sqlite"));
-    return database;
-  },
+// The driver's script is in the bundle, so the way in is its addon.
+const { dlopen } = process;
+process.dlopen = (addon, ...rest) => {
+  dlopen(addon, ...rest);
+  const watched = new Proxy(addon.exports.DatabaseSync, {
+    construct(Real, [file, ...options], target) {
+      const database = Reflect.construct(Real, [file, ...options], target);
+      Object.defineProperty(database, "exec", { value: database.exec.bind(database), writable: true });
+      countSteps(database, "exec", (_, sql) => sql === "COMMIT" && file.endsWith("threads.sqlite"));
+      return database;
+    },
+  });
+  addon.exports = { ...addon.exports, DatabaseSync: watched };
 };

@@ -78,11 +78,13 @@ test("two runners on Gitea launch nothing twice", async () => {
   const runners = [crew.elsewhere(), crew.elsewhere()].map((machine) =>
     machine.spawnAs("")(...crew.flags, "--every", "1", "--until", "idle"),
   );
-  expect((await Promise.all(runners)).flatMap(({ json }) => json.merged)).toContain(4);
+  // The pull request's number depends on whether one runner has ended, and reported, before it is opened.
+  const pulls = new Set((await Promise.all(runners)).flatMap(({ json }) => json.merged));
+  expect(pulls.size).toBe(1);
   expect(
     crew
       .starts()
       .map(({ number }) => number)
       .sort(),
-  ).toEqual([task, ...messages, 4]);
+  ).toEqual([task, ...messages, ...pulls]);
 }, 240_000);
