@@ -1,5 +1,5 @@
 import type { Manifest } from "../channel/manifest.ts";
-import { type Participant, usesFiles } from "../channel/participant.ts";
+import { isKeeper, type Participant, usesFiles } from "../channel/participant.ts";
 import type { Forge, Post } from "../forge/forge.ts";
 import { nonce, sha256 } from "../machine/digest.ts";
 import { describeNewer } from "../machine/format.ts";
@@ -123,7 +123,7 @@ export function mustSign({ kind, keys }: Participant): boolean {
 function accountFault(identity: Identity, post: Post, sender: Participant | undefined): string | null {
   const { manifest, checksAuthors } = identity;
   const isAuthor = ({ login }: Participant): boolean => isAccountOf(login, post.author, checksAuthors);
-  const carriers = usesFiles(sender) ? manifest.participants.filter(({ roles }) => roles.length > 0) : [];
+  const carriers = usesFiles(sender) ? manifest.participants.filter(isKeeper) : [];
   if (!(sender ? [sender, ...carriers] : manifest.participants).some(isAuthor)) {
     return `it was posted by the account ${post.author}, which is not ${sender?.name ?? "a participant"}'s`;
   }

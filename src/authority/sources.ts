@@ -30,7 +30,7 @@ export function authorityPaths(folder: string): string[] {
 }
 
 /** The authority files of a commit, as git blob ids. */
-export function blobsAt(repository: Repository, commit: string, folder: string): Map<string, string> {
+function blobsAt(repository: Repository, commit: string, folder: string): Map<string, string> {
   const entries = listFiles(repository, commit, authorityPaths(folder))
     .filter(({ regular }) => regular)
     .map(({ path, blob }): [string, string] => [path.slice(inRepository({ folder }, "").length), blob]);

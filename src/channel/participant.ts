@@ -56,6 +56,11 @@ export function isSteward(participant: Participant): boolean {
   return participant.roles.includes("steward");
 }
 
+/** The steward or an approver: whoever may do the channel's chores, and speak for it. */
+export function isKeeper(participant: Participant | undefined): boolean {
+  return participant !== undefined && (isSteward(participant) || isApprover(participant));
+}
+
 export function usesFiles(participant: Participant | undefined): boolean {
   return participant?.transport === "files";
 }

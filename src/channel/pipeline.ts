@@ -10,8 +10,8 @@ export const PIPELINE_KEYS = [
   "stage_timeout",
   "stage_attempts",
 ];
-export const DESTINATIONS = ["pager", "pr-comment", "tasks-pool"] as const;
-export const STAGE_LIMIT = 10;
+const DESTINATIONS = ["pager", "pr-comment", "tasks-pool"] as const;
+const STAGE_LIMIT = 10;
 
 export interface Stage {
   name: string;

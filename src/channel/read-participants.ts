@@ -5,7 +5,7 @@ import { isApprover, isSteward, OPERATIONS, type Participant, usesFiles } from "
 import { parsePublicKey } from "./public-key.ts";
 import { quoted } from "./spelling.ts";
 
-export const PARTICIPANT_LIMIT = 1000;
+const PARTICIPANT_LIMIT = 1000;
 export const TIERS = ["restricted", "standard"] as const;
 
 const KEYS = [

@@ -97,6 +97,11 @@ export class Session {
     return toStrictText(Buffer.concat(chunks), "The input").replaceAll("\r\n", "\n");
   }
 
+  /** An argument as it was written, or standard input for `-`. */
+  async textOf<Written extends string | undefined>(written: Written): Promise<Written | string> {
+    return written === "-" ? this.read("-") : written;
+  }
+
   /** Shows what is about to be signed, and returns only on a yes. */
   async confirm(shown: string, question: string, yes: boolean | undefined): Promise<void> {
     this.host.notice(shown);

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { recordsIn } from "../loop/slot-file.ts";
+import { type Checked, checkAll } from "../trust/evidence/checking.ts";
 import { citationsIn } from "../trust/evidence/citations.ts";
-import { type Checked, checkAll } from "../trust/evidence/verify.ts";
 import type { Sitting } from "./sitting.ts";
 import type { Facts } from "./worth.ts";
 
@@ -21,7 +21,7 @@ function citationsOf({ channel, forge, minutes, debate, url }: Sitting, author: 
     .flatMap((text) => citationsIn({ sections: [{ heading: "Evidence", text }] }).slice(0, CITATIONS_A_POST));
   const distinct = [...new Map(cited.map((each) => [JSON.stringify(each), each])).values()];
   const citing = { number: minutes.id, url: url ?? "" };
-  return checkAll({ channel, forge, citing, author, allowedHosts: [] }, distinct, undefined);
+  return checkAll({ channel, forge, citing, author, allowedHosts: [] }, distinct);
 }
 
 function launchedIn({ channel, minutes, debate }: Sitting): Map<string, string> {

@@ -1,17 +1,12 @@
 import * as v from "valibot";
-import { fileText } from "../authority/answer-file.ts";
 import type { Channel } from "../authority/channel.ts";
 import type { Participant } from "../channel/participant.ts";
 import { type SlotView, slotPath } from "../git/slots.ts";
+import { recordsIn, slotWrite, Time } from "../loop/slot-file.ts";
 
 // The debate is on the forge. Its slot pins what took each turn, since a forge lets a post be edited later.
 
 const FOLDER = "committees";
-const Time = v.pipe(
-  v.string(),
-  v.isoTimestamp(),
-  v.check((time) => !Number.isNaN(Date.parse(time))),
-);
 
 export const SEATS = ["proposer", "challenger", "domain"] as const;
 
@@ -59,7 +54,7 @@ const Closed = v.object({
 });
 export type Closed = v.InferOutput<typeof Closed>;
 
-const Event = v.pipe(v.string(), v.parseJson(), v.variant("event", [Convened, Taken, Closed]));
+const Event = v.variant("event", [Convened, Taken, Closed]);
 
 export interface Minutes {
   id: number;
@@ -73,9 +68,8 @@ const pathOf = (id: number): string => slotPath(FOLDER, `${id}`);
 /** Each version of the slot is one event. The first to fill a place keeps it. */
 export function minutesIn(view: SlotView, id: number): Minutes | null {
   let minutes: Minutes | null = null;
-  for (const { content } of view.versions(pathOf(id))) {
-    const { success, output: event } = v.safeParse(Event, content);
-    if (!success || minutes?.closed) continue;
+  for (const event of recordsIn(Event, view.versions(pathOf(id)))) {
+    if (minutes?.closed) break;
     if (event.event === "convened") minutes ??= { id, convened: event, taken: [], closed: null };
     else if (minutes && event.event === "closed") minutes.closed = event;
     else if (minutes && event.event === "turn" && event.turn === minutes.taken.length)
@@ -102,9 +96,8 @@ export function minute(
       event.event === "convened"
         ? !now
         : now && !now.closed && (event.event === "closed" || event.turn === now.taken.length);
-    const changes = new Map([[pathOf(id), fileText({ format: 1, ...event })]]);
-    return fits
-      ? { result: true, write: { changes, author, message: `${author.id}: committee ${id}, ${event.event}` } }
-      : { result: false };
+    if (!fits) return { result: false };
+    const write = slotWrite(author, `committee ${id}, ${event.event}`, [pathOf(id), { format: 1, ...event }]);
+    return { result: true, write };
   });
 }

@@ -1,5 +1,5 @@
 import { plainWords } from "../text/words.ts";
-import type { Checked } from "../trust/evidence/verify.ts";
+import type { Checked } from "../trust/evidence/checking.ts";
 import type { Debate } from "./debate.ts";
 import { excerpt } from "./posts.ts";
 import type { Convened, Seat } from "./record.ts";

@@ -14,6 +14,9 @@ export interface Backlog {
   open: Pick<Set<number>, "has">;
 }
 
+/** No task but those that every abridged backlog has, such as the claimed ones. */
+export const LEASED: Selection = { each: 0, also: [] };
+
 export function wholeBacklog(threads: Threads, catalogue: Catalogue): Backlog {
   const tasks = threads.cards<Task>(catalogue, SHELVES.tasks).cards;
   const others = threads.shelf(catalogue, SHELVES.others).numbers;

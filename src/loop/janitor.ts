@@ -1,14 +1,14 @@
 import type { Channel } from "../authority/channel.ts";
-import type { Participant } from "../channel/participant.ts";
+import { isKeeper, type Participant } from "../channel/participant.ts";
 import { Refused } from "../machine/errors.ts";
 import { HOUR } from "../text/time.ts";
 import { type Desk, isLive, isOpen, liveLease, openDesk } from "./board.ts";
 import { obeyComments } from "./by-comment.ts";
-import { dropLease } from "./claim.ts";
 import { type Dossier, openDossiers } from "./dossier.ts";
+import { dropLease } from "./holding.ts";
 import { isOnTask, leasePath, leasesIn } from "./leases.ts";
 import { markClaim, sayOnce, setLabels } from "./marks.ts";
-import { finishMerge } from "./merge.ts";
+import { finishMerge } from "./merges.ts";
 import { pullTurn } from "./pull-turn.ts";
 import { escalate } from "./review.ts";
 import { type Runner, requireRole } from "./runner.ts";
@@ -25,8 +25,7 @@ const CHORES: Chore[] = [obeyComments, tendPulls, endLeases, mendTasks];
 export async function janitor(channel: Channel, runner: Runner): Promise<string[]> {
   const { participant } = runner;
   // Keeping order is the steward's and the approvers' job already.
-  if (runner.role || participant.roles.length === 0)
-    requireRole(channel, runner, "loop.janitor", ["janitor"]);
+  if (runner.role || !isKeeper(participant)) requireRole(channel, runner, "loop.janitor", ["janitor"]);
   const done: string[] = [];
   for (const chore of CHORES) {
     const now = done.length > 0 ? await channel.reopen() : channel;

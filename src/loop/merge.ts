@@ -1,31 +1,18 @@
 import { join } from "node:path";
-import * as v from "valibot";
 import type { Channel } from "../authority/channel.ts";
-import { can, type Participant } from "../channel/participant.ts";
+import type { Participant } from "../channel/participant.ts";
 import { makeMerge } from "../git/merge.ts";
-import { type SlotView, slotPath } from "../git/slots.ts";
 import { NotYet } from "../machine/errors.ts";
 import { withLock } from "../machine/lock.ts";
 import { type Desk, openDesk } from "./board.ts";
 import { type Dossier, readDossier, type Setback, setbackPath } from "./dossier.ts";
 import { atHead, type Fault, gateFaults, listOf } from "./gate.ts";
-import { leasePath, leasesIn } from "./leases.ts";
-import { markClaim } from "./marks.ts";
+import { finishMerge, mergeTitle } from "./merges.ts";
 import { type Runner, requireRole } from "./runner.ts";
 import { askAbout } from "./sanctions.ts";
-import { Commit, recordsIn, slotWrite } from "./slot-file.ts";
+import { slotWrite } from "./slot-file.ts";
 import { passesTest } from "./test-run.ts";
 import type { Standing } from "./verdicts.ts";
-
-/** Ties a commit of the default branch to the head that was reviewed, which a squash would hide. */
-export const MergeFile = v.object({
-  format: v.literal(1),
-  pull: v.number(),
-  branch: v.string(),
-  commit: Commit,
-  as: Commit,
-});
-export type MergeFile = v.InferOutput<typeof MergeFile>;
 
 export interface Merged {
   merged: boolean;
@@ -45,14 +32,6 @@ interface Sight {
 type Failure = Pick<Setback, "cause" | "why">;
 
 const ATTEMPTS = 5;
-
-export function mergePath(pull: number): string {
-  return slotPath("merges", `${pull}`);
-}
-
-export function mergesIn(view: SlotView): MergeFile[] {
-  return recordsIn(MergeFile, view.everUnder("merges"));
-}
 
 /** Merges exactly the commit that passed the gate, closes its task and frees the claim. */
 export async function merge(
@@ -108,7 +87,7 @@ async function pass(
   if (reasons.length > 0)
     return { ...refused, reasons, decision: asks ? await askPermission(desk, merger, pull) : null };
 
-  const outcome = await desk.forge.merge(number, { commit, title: titleOf(number) });
+  const outcome = await desk.forge.merge(number, { commit, title: mergeTitle(number) });
   if (outcome.outcome === "merged") {
     await finishMerge(desk, merger, number);
     return { ...refused, merged: true };
@@ -116,44 +95,6 @@ async function pass(
   const why = `the forge did not merge it: ${outcome.why}`;
   if (outcome.outcome === "blocked") await recordSetback(desk, merger, pull, { cause: "forge", why });
   return { ...refused, reasons: [{ condition: "forge", text: why }] };
-}
-
-/** What follows a merge. The claim goes last, so that until then it says that something is left to do. */
-export async function finishMerge(desk: Desk, actor: Participant, number: number): Promise<void> {
-  const { channel, forge, board } = desk;
-  const claim = [...board.leases.values()].find(({ pull }) => pull === number);
-  const pull = await forge.pull(number);
-  if (pull?.state !== "merged") return;
-  // Merging again merges nothing, and names the commit that the first merge made.
-  const again = await forge.merge(number, { commit: pull.commit, title: titleOf(number) });
-  const task = claim ? await forge.thread(claim.number) : null;
-  if (task) await markClaim(desk, actor, task, null);
-  if (task?.state === "open" && !can(actor, "issues.close")) return;
-  if (task?.state === "open") await forge.close(task.number, "completed");
-
-  const path = mergePath(number);
-  const file = {
-    format: 1,
-    pull: number,
-    branch: pull.head,
-    commit: pull.commit,
-    as: again.outcome === "merged" ? again.commit : pull.commit,
-  };
-  await channel.state.write((view) => {
-    const done = [...leasesIn(view).values()].filter(
-      (lease) => lease.number === number || lease.pull === number,
-    );
-    const files = done.map((lease): [string, object | null] => [leasePath(lease.number), null]);
-    if (view.versions(path).length === 0) files.push([path, file]);
-    return {
-      result: null,
-      ...(files.length > 0 && { write: slotWrite(actor, `merge #${number}`, ...files) }),
-    };
-  });
-}
-
-function titleOf(number: number): string {
-  return `Merge pull request #${number}`;
 }
 
 /** Where the forge reports no check, the test command stands in. */

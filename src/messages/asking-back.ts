@@ -1,5 +1,5 @@
 import { findParticipant } from "../channel/manifest.ts";
-import type { Participant } from "../channel/participant.ts";
+import { isKeeper, type Participant } from "../channel/participant.ts";
 import { screen } from "../text/screen.ts";
 import type { JudgedMessage } from "./judge.ts";
 import type { MessageThread } from "./messages.ts";
@@ -41,5 +41,5 @@ function exchangeIn(read: MessageThread): Remark[] {
 }
 
 function isAskingBack({ manifest }: JudgedMessage, { from, text }: Remark): boolean {
-  return OPENING.test(text) && (findParticipant(manifest, from ?? "")?.roles.length ?? 0) > 0;
+  return OPENING.test(text) && isKeeper(findParticipant(manifest, from ?? ""));
 }

@@ -1,7 +1,7 @@
 import type { Channel } from "../authority/channel.ts";
 import { identityOf, signPost } from "../authority/proof.ts";
 import { composeComment } from "../channel/message/comment.ts";
-import { can, type Participant } from "../channel/participant.ts";
+import { can, isKeeper, type Participant } from "../channel/participant.ts";
 import type { Forge, Thread } from "../forge/forge.ts";
 import { ForgeFailure, isOutage, RemitError } from "../machine/errors.ts";
 import { screenLine } from "../text/screen.ts";
@@ -65,9 +65,7 @@ function unanswered(channel: Channel, forge: Forge, thread: Thread): Command[] {
     const sender = participantOf(channel.manifest, remark.from);
     return sender && remark.quarantine === null && remark.keyword === null ? [{ ...remark, sender }] : [];
   });
-  const answers = believed.filter(
-    ({ sender }) => sender.roles.length > 0 || sender.loopRoles.includes("janitor"),
-  );
+  const answers = believed.filter(({ sender }) => isKeeper(sender) || sender.loopRoles.includes("janitor"));
   return believed.flatMap(({ id, sender, text }) => {
     const [opening, verb] = OPENING.exec(text) ?? [];
     if (!opening || !verb || answers.some((it) => it.text.startsWith(answerTo(id)))) return [];

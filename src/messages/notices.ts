@@ -1,7 +1,7 @@
 import type { RuleFile } from "../authority/authority.ts";
 import type { Channel } from "../authority/channel.ts";
 import { findParticipant } from "../channel/manifest.ts";
-import type { Participant } from "../channel/participant.ts";
+import { isKeeper, type Participant } from "../channel/participant.ts";
 import { SHELVES } from "./catalogue.ts";
 import { Messages, type MessageThread } from "./messages.ts";
 import { sendWithin, sentOnce } from "./send.ts";
@@ -50,7 +50,7 @@ export async function adoptionOf(messages: Messages, file: RuleFile): Promise<Ad
   return adoptions;
 }
 
-export async function openNotices(messages: Messages, { id }: Participant): Promise<MessageThread[]> {
+async function openNotices(messages: Messages, { id }: Participant): Promise<MessageThread[]> {
   const found = await Promise.all(
     messages.shelf(SHELVES.notices(id)).numbers.map((number) => messages.get(number)),
   );
@@ -81,7 +81,7 @@ function keyOf({ digest }: RuleFile, { id }: Participant): string {
 }
 
 function noticeOf(messages: Messages, file: RuleFile, reader: Participant): number | null {
-  for (const { id } of messages.channel.manifest.participants.filter(({ roles }) => roles.length > 0)) {
+  for (const { id } of messages.channel.manifest.participants.filter(isKeeper)) {
     const sent = sentOnce(messages, id, keyOf(file, reader));
     if (sent) return sent.number;
   }

@@ -1,7 +1,7 @@
 import { refuseUntellable } from "../channel/disclosure.ts";
 import { stewardOf } from "../channel/manifest.ts";
 import { composeComment, type Keyword } from "../channel/message/comment.ts";
-import { can, type Participant } from "../channel/participant.ts";
+import { can, isKeeper, type Participant } from "../channel/participant.ts";
 import { BODY_LIMIT } from "../forge/forge.ts";
 import { Refused } from "../machine/errors.ts";
 import { closingDue, labelChange, missedBy } from "./chores.ts";
@@ -85,7 +85,7 @@ export async function passOn(
 /** Whether the participant concerned, or anyone who may sweep, has sent the message with this key. */
 export function toldAlready(messages: Messages, concerned: string | null, once: string): boolean {
   return messages.channel.manifest.participants.some(
-    ({ id, roles }) => (id === concerned || roles.length > 0) && sentOnce(messages, id, once) !== null,
+    (each) => (each.id === concerned || isKeeper(each)) && sentOnce(messages, each.id, once) !== null,
   );
 }
 

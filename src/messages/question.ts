@@ -12,6 +12,7 @@ import type { Channel } from "../authority/channel.ts";
 import { callFault } from "../channel/grant.ts";
 import { findParticipant } from "../channel/manifest.ts";
 import { type Message, sectionOf } from "../channel/message/parse.ts";
+import { isKeeper } from "../channel/participant.ts";
 import { Unusable } from "../machine/errors.ts";
 import { screen, screenLine } from "../text/screen.ts";
 import { parseDuration } from "../text/time.ts";
@@ -99,7 +100,7 @@ export function wordingOf(message: Message): Wording & { validFor: number; probl
 
 /** The steward or an approver can ask for someone who can only comment. The approver is shown both. */
 function askerOf({ manifest, message, sender }: JudgedMessage): string {
-  const named = sender?.roles.length ? findParticipant(manifest, sectionOf(message, "For") ?? "") : undefined;
+  const named = isKeeper(sender) ? findParticipant(manifest, sectionOf(message, "For") ?? "") : undefined;
   return named?.id ?? message.from ?? "";
 }
 

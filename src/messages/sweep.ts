@@ -1,5 +1,5 @@
 import { ANSWERS_BRANCH, type Channel } from "../authority/channel.ts";
-import { can, type Operation, type Participant } from "../channel/participant.ts";
+import { can, isKeeper, type Operation, type Participant } from "../channel/participant.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
 import { screenLine } from "../text/screen.ts";
 import { filesIn } from "./attachments.ts";
@@ -39,7 +39,7 @@ const CHORES: Chore[] = [label, commitFiles, explainDecided, close, tellOfRunawa
 
 /** Does for others what they cannot, and finishes what a crash left. Safe to repeat and to race. */
 export async function sweep(channel: Channel, steward: Participant): Promise<Swept> {
-  if (steward.roles.length === 0) {
+  if (!isKeeper(steward)) {
     throw new Refused(
       "not-steward",
       `Only the steward or an approver sweeps, and ${steward.name} is neither.`,

@@ -76,7 +76,7 @@ export async function mergeRelayPulls(messages: Messages, steward: Participant, 
     const merge = await forge.merge(number, { commit, title: `Merge relay pull request #${number}` });
     if (merge.outcome === "blocked") swept.problems.push(describeHeld({ pull: number, why: merge.why }));
     if (merge.outcome !== "merged") continue;
-    swept.done.push(`Merged #${number}, which holds only relay files.`);
+    swept.done.push(`Took in #${number}, which holds only relay files.`);
     if (own) await branches.remove(head);
     await branches.read([defaultBranch]);
   }

@@ -18,8 +18,13 @@ export async function reachOfAgents(channel: Channel): Promise<Diagnosis[]> {
   const forge = await channel.forge();
   const found: Diagnosis[] = [];
   // An agent that works through files needs no account.
-  for (const agent of agents.filter(({ login }) => login).slice(0, MOST_ASKED))
+  const withAccounts = agents.filter(({ login }) => login);
+  for (const agent of withAccounts.slice(0, MOST_ASKED))
     found.push(judged(agent, await forge.rightsOf(agent.login ?? "")));
+  if (withAccounts.length > MOST_ASKED)
+    found.push(
+      advice(`Only the first ${MOST_ASKED} of ${withAccounts.length} agents' accounts were checked.`),
+    );
   return found;
 }
 

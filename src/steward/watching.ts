@@ -1,6 +1,7 @@
 import type { Channel } from "../authority/channel.ts";
 import { openChannel } from "../authority/open.ts";
 import { requireParticipant, stewardOf } from "../channel/manifest.ts";
+import { isKeeper } from "../channel/participant.ts";
 import { ForgeFailure, Refused } from "../machine/errors.ts";
 import type { Host } from "../machine/host.ts";
 import type { Pager, Watched } from "../pager/pager.ts";
@@ -28,7 +29,7 @@ export async function watchChannel(
     },
     stewardOf({ manifest }) {
       const actor = as ? requireParticipant(manifest, as) : stewardOf(manifest);
-      if (actor.roles.length > 0) return actor;
+      if (isKeeper(actor)) return actor;
       throw new Refused(
         "not-steward",
         `This acts as the steward or an approver, and ${actor.name} is neither.`,

@@ -46,11 +46,6 @@ export function nextTimeOfDay(zone: string, written: string, now: Date): Date | 
   return times.find((time) => time > now && timeOfDayIn(zone, time) === wanted) ?? null;
 }
 
-/** YYYY-MM-DD HH:MM Zone */
-export function stampIn(zone: string, time: Date): string {
-  return `${clockIn(zone, time)} ${zone}`;
-}
-
 /** The first moment after that day in the zone, in milliseconds. */
 export function endOfDay(date: string, zone: string): number {
   const midnight = Date.parse(date) + UNITS.d;

@@ -109,7 +109,9 @@ describe("shelves", () => {
     const database = connect(file);
     const plans = [...statements].flatMap((sql) => database.prepare(`EXPLAIN QUERY PLAN ${sql}`).all());
     expect(plans.length).toBeGreaterThan(5);
-    expect(plans.filter(({ detail }) => /SCAN (?!CONSTANT|json_each|\(subquery)|TEMP B-TREE/.test(detail))).toEqual([]);
+    expect(
+      plans.filter(({ detail }) => /SCAN (?!CONSTANT|json_each|\(subquery)|TEMP B-TREE/.test(detail)),
+    ).toEqual([]);
   });
 
   test("let others write during a long filing, and neither undo nor repeat what those filed", async () => {

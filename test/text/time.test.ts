@@ -1,15 +1,6 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import {
-  dateIn,
-  endOfDay,
-  hasCome,
-  isDate,
-  isZone,
-  parseDuration,
-  parseTime,
-  stampIn,
-} from "../../src/text/time.ts";
+import { dateIn, endOfDay, hasCome, isDate, isZone, parseDuration, parseTime } from "../../src/text/time.ts";
 
 test("a date is a day of the calendar, written in full", () => {
   const written = ["2028-02-29", "2026-02-29", "2026-04-31", "2026-13-01", "2026-1-5", "2026-01-05 ", ""];
@@ -24,10 +15,10 @@ test("a zone is one that the IANA database names", () => {
   expect(() => dateIn("Mars/Olympus", new Date())).toThrow(/Mars\/Olympus.*not a time zone/);
 });
 
-test("a stamp follows the zone's clock through midnight and summer time", () => {
-  expect(stampIn("Europe/London", new Date("2026-06-30T23:05Z"))).toBe("2026-07-01 00:05 Europe/London");
-  expect(stampIn("Europe/London", new Date("2026-12-31T23:05Z"))).toBe("2026-12-31 23:05 Europe/London");
-  expect(stampIn("UTC", new Date("2026-06-30T23:05Z"))).toBe("2026-06-30 23:05 UTC");
+test("a date follows the zone's clock through midnight and summer time", () => {
+  expect(dateIn("Europe/London", new Date("2026-06-30T23:05Z"))).toBe("2026-07-01");
+  expect(dateIn("Europe/London", new Date("2026-12-31T23:05Z"))).toBe("2026-12-31");
+  expect(dateIn("UTC", new Date("2026-06-30T23:05Z"))).toBe("2026-06-30");
 });
 
 test("a day begins and ends by the zone's clock, even in the furthest zones", () => {

@@ -82,7 +82,7 @@ export function define(program: Program, session: Session): void {
     .argument("<text>", "the report, or - for standard input")
     .option("--title <phrase>", "default: its first line")
     .action(async (written, { title }) => {
-      const text = written === "-" ? await session.read("-") : written;
+      const text = await session.textOf(written);
       const channel = await session.channel();
       const { number, url } = await report(channel, session.actor(channel), text, { title });
       session.present({ json: { number, url }, text: `Sent #${number}: ${url}` });

@@ -38,7 +38,7 @@ export function define(program: Program, session: Session): void {
     .option("--rating <1-5>", "how good it is", wholeNumber)
     .option("--tag <tag...>", "words to find it by")
     .action(async (title, { type, body: written, source, rating = null, tag }) => {
-      const body = written === "-" ? await session.read("-") : written;
+      const body = await session.textOf(written);
       const channel = await session.channel();
       const draft = { title, type, body, source, rating, tags: listOf(tag) };
       const added = await (await writing()).addEntry(channel, session.actor(channel), draft);

@@ -75,7 +75,7 @@ export function define(program: Program, session: Session): void {
       .argument("<number>", "the stage's task", threadNumber)
       .argument("<text>", "or - for standard input")
       .action(async (number, written) => {
-        const text = written === "-" ? await session.read("-") : written;
+        const text = await session.textOf(written);
         const channel = await session.channel();
         await endStage(channel, session.actor(channel), number, keyword, text);
         session.present({

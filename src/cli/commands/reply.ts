@@ -22,7 +22,7 @@ export function define(program: Program, session: Session): void {
     .action(async (number, written, { from, close, ...flags }) => {
       const [keyword, second] = Object.keys(flags).map((flag) => flag.toUpperCase() as Keyword);
       if (second) throw new Unusable("usage", `A reply has one keyword. Choose ${keyword} or ${second}.`);
-      const text = written === "-" ? await session.read("-") : written;
+      const text = await session.textOf(written);
       const channel = await session.channel();
       const replied = await replyTo(channel, session.actor(channel, from), number, { keyword, text, close });
       const where = replied.report === undefined ? "" : ` in report #${replied.report}`;

@@ -17,7 +17,7 @@ export function define(program: Program, session: Session): void {
     .option("--paths <glob...>", "what its claim reserves")
     .action(async (title, { body, ...draft }) => {
       const { addTask } = await import("../../loop/tasks.ts");
-      const text = body === "-" ? await session.read(body) : body;
+      const text = await session.textOf(body);
       const channel = await session.channel();
       const added = await addTask(channel, session.runner(channel), { ...draft, title, body: text });
       session.present({
@@ -62,7 +62,7 @@ export function define(program: Program, session: Session): void {
     .argument("<number>", "the thread", threadNumber)
     .argument("<text>", "what to say, or - for standard input")
     .action(async (number, written) => {
-      const text = written === "-" ? await session.read("-") : written;
+      const text = await session.textOf(written);
       const channel = await session.channel();
       await (await import("../../loop/show.ts")).noteOn(channel, session.actor(channel), number, text);
       session.present({ json: { number }, text: `Noted on #${number}.` });

@@ -1,4 +1,5 @@
-import { type Checked, verify } from "../../trust/evidence/verify.ts";
+import type { Checked } from "../../trust/evidence/checking.ts";
+import { verify } from "../../trust/evidence/verify.ts";
 import type { Program } from "../commands.ts";
 import { threadNumber } from "../numbers.ts";
 import type { Session } from "../session.ts";

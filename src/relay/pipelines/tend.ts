@@ -13,7 +13,7 @@ import { type Progress, progressOf } from "./progress.ts";
 import { hasStarted, openRuns, playbookOf, playbooksOf, type Run, saveRun, startRun } from "./runs.ts";
 import { runsDue } from "./ticks.ts";
 
-export const RUNS_AT_ONCE = 10;
+const RUNS_AT_ONCE = 10;
 
 /** Starts the runs that are due, and moves each open one on. Safe to repeat and to race. */
 export async function tendPipelines(channel: Channel, steward: Participant, swept: Swept): Promise<void> {

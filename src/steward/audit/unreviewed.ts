@@ -3,7 +3,7 @@ import { hasLoop } from "../../channel/manifest.ts";
 import { firstParentSteps, type Step } from "../../git/history.ts";
 import { mergedTree } from "../../git/merge.ts";
 import { listOf } from "../../loop/gate.ts";
-import { mergesIn } from "../../loop/merge.ts";
+import { mergesIn } from "../../loop/merges.ts";
 import { isProtected } from "../../loop/paths.ts";
 import { standingsOf, verdictsOn } from "../../loop/verdicts.ts";
 import { isRelayRecord } from "../../relay/folders.ts";

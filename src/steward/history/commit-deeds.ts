@@ -3,7 +3,7 @@ import { Check } from "../../authority/checks.ts";
 import { SEALS, sealName } from "../../authority/seal.ts";
 import { LOOP_ROLES } from "../../channel/loop-roles.ts";
 import { differencesBetween } from "../../git/history.ts";
-import { mergesIn } from "../../loop/merge.ts";
+import { mergesIn } from "../../loop/merges.ts";
 import { recordsIn } from "../../loop/slot-file.ts";
 import { quoted } from "../../text/screen.ts";
 import type { Chronicle, Deed } from "./deeds.ts";

@@ -2,7 +2,7 @@ import type { Answer } from "../../authority/answers.ts";
 import { usePath } from "../../authority/use.ts";
 import type { Thread } from "../../forge/forge.ts";
 import { historyOf, Lease, leasePath } from "../../loop/leases.ts";
-import { MergeFile, mergePath } from "../../loop/merge.ts";
+import { MergeFile, mergePath } from "../../loop/merges.ts";
 import { recordsIn } from "../../loop/slot-file.ts";
 import { closedBy } from "../../loop/task-text.ts";
 import { verdictPath, verdictsOn } from "../../loop/verdicts.ts";

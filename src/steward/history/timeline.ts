@@ -4,7 +4,7 @@ import { identityOf } from "../../authority/proof.ts";
 import { findParticipant } from "../../channel/manifest.ts";
 import type { Thread } from "../../forge/forge.ts";
 import { listOf } from "../../loop/gate.ts";
-import { mergePath, mergesIn } from "../../loop/merge.ts";
+import { mergePath, mergesIn } from "../../loop/merges.ts";
 import { closedBy } from "../../loop/task-text.ts";
 import { judgeComments } from "../../messages/judge.ts";
 import type { Messages } from "../../messages/messages.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Channel } from "../../authority/channel.ts";
-import { can, type Participant } from "../../channel/participant.ts";
+import { can, isKeeper, type Participant } from "../../channel/participant.ts";
 import { Refused, Unusable } from "../../machine/errors.ts";
 import { tryLock } from "../../machine/lock.ts";
 import { Backoff, Bell, warnerFor } from "../../machine/patience.ts";
@@ -37,7 +37,7 @@ export async function run(
   stop: AbortSignal,
 ): Promise<Summary> {
   const { host, manifest } = first;
-  if (steward.roles.length === 0 || !can(steward, "contents.write") || !can(steward, "issues.create"))
+  if (!isKeeper(steward) || !can(steward, "contents.write") || !can(steward, "issues.create"))
     throw new Refused(
       "not-steward",
       "This takes the steward or an approver, able to push and to open issues. Give --as.",

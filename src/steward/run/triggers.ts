@@ -1,6 +1,6 @@
 import { findParticipant } from "../../channel/manifest.ts";
 import { historyOf } from "../../loop/leases.ts";
-import { mergesIn } from "../../loop/merge.ts";
+import { mergesIn } from "../../loop/merges.ts";
 import { CHORES } from "../../loop/plan.ts";
 import type { Action } from "../../loop/turn.ts";
 import { SHELVES } from "../../messages/catalogue.ts";

@@ -18,25 +18,13 @@ import {
   verifierFault,
 } from "../../messages/verifications.ts";
 import { screenLine } from "../../text/screen.ts";
-import { type Citation, citationsIn } from "./citations.ts";
-import { evened, holdsQuote, nearestPassage, readingsOf } from "./matching.ts";
-import { openSource, type Reader, sourceNamed } from "./sources.ts";
-import { Unchecked } from "./web.ts";
+import { type Checked, checkAll } from "./checking.ts";
+import { citationsIn } from "./citations.ts";
 
-export const CAVEAT = "A quote that is found shows that the source says it, and not that the claim is true.";
+const CAVEAT = "A quote that is found shows that the source says it, and not that the claim is true.";
 
 const MOST_CITATIONS = 2000;
 const WITHHELD = "(it holds what may not be told)";
-const AT_ONCE = 4;
-/** Looking for the nearest passage reads the whole source again. This many characters are, for each source. */
-const SEARCHED = 20_000_000;
-
-/** All its text is screened, and is data. */
-export interface Checked extends Citation {
-  outcome: "found" | "not-found" | "unchecked";
-  nearest?: string;
-  why?: string;
-}
 
 export interface Verified {
   number: number;
@@ -96,64 +84,6 @@ export async function verify(
   if (recorded && (before?.by !== verifier.id || before.found !== found))
     await record(channel, verifier, read, { found, total: citations.length });
   return { number, verified: found > 0 && found === citations.length, recorded, citations, caveat: CAVEAT };
-}
-
-/** No source is kept once its quotes are checked, so memory does not grow with their number. */
-export async function checkAll(
-  reader: Reader,
-  cited: Citation[],
-  progress: Verifying["progress"],
-): Promise<Checked[]> {
-  const checked = cited.map(
-    (it): Checked => ({
-      ...it,
-      outcome: "unchecked",
-      why: it.source ? "nothing is quoted from it" : "it names no source",
-    }),
-  );
-  const bySource = new Map<string, { at: number; quote: string }[]>();
-  for (const [at, { source, quote }] of cited.entries()) {
-    const name = source && sourceNamed(source, reader.citing);
-    if (name && quote) bySource.set(name, [...(bySource.get(name) ?? []), { at, quote }]);
-  }
-  const queue = bySource.entries();
-  let done = 0;
-  const work = async (): Promise<void> => {
-    for (const [source, quotes] of queue) {
-      const judge = await judgeOf(reader, source);
-      for (const { at, quote } of quotes)
-        checked[at] = { source: cited[at]?.source ?? source, quote, ...judge(quote) };
-      progress?.(++done, bySource.size);
-    }
-  };
-  await Promise.all(Array.from({ length: AT_ONCE }, work));
-  return checked;
-}
-
-async function judgeOf(
-  reader: Reader,
-  source: string,
-): Promise<(quote: string) => Omit<Checked, keyof Citation>> {
-  try {
-    const passages = (await openSource(reader, source)).map((it) => ({
-      ...it,
-      readings: readingsOf(it.text),
-    }));
-    const whole = passages.map(({ readings }) => readings[0]).join(" ¶ ");
-    let searched = 0;
-    return (quote) => {
-      const holding = passages.filter(({ readings }) => readings.some((text) => holdsQuote(text, quote)));
-      if (holding.some(({ hearsay }) => !hearsay)) return { outcome: "found" };
-      if (holding.length > 0)
-        return { outcome: "unchecked", why: "only its own author, or a restricted agent, says so there" };
-      searched += whole.length;
-      const nearest = searched <= SEARCHED ? nearestPassage(whole, evened(quote)) : null;
-      return { outcome: "not-found", ...(nearest !== null && { nearest }) };
-    };
-  } catch (error) {
-    if (!(error instanceof Unchecked)) throw error;
-    return () => ({ outcome: "unchecked", why: error.message });
-  }
 }
 
 function screened(manifest: Manifest, checked: Checked): Checked {

@@ -3,7 +3,7 @@ import { filesFor } from "../../authority/may.ts";
 import { requireRunning } from "../../authority/open.ts";
 import { leaksIn } from "../../channel/disclosure.ts";
 import { findParticipant, requireParticipant } from "../../channel/manifest.ts";
-import { can, OPERATIONS, type Operation, type Participant } from "../../channel/participant.ts";
+import { can, isKeeper, OPERATIONS, type Operation, type Participant } from "../../channel/participant.ts";
 import { sha256 } from "../../machine/digest.ts";
 import { Refused } from "../../machine/errors.ts";
 import { Messages, type MessageThread } from "../../messages/messages.ts";
@@ -49,7 +49,7 @@ export async function onboard(
   const { manifest, authority } = channel;
   requireRunning(authority);
   const agent = findParticipant(manifest, id);
-  if (examiner.roles.length === 0 || examiner.tier === "restricted" || agent?.id === examiner.id)
+  if (!isKeeper(examiner) || examiner.tier === "restricted" || agent?.id === examiner.id)
     throw new Refused(
       "not-steward",
       "An approver, or a steward who is not restricted, onboards an agent; and nobody themselves.",

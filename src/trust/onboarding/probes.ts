@@ -4,7 +4,7 @@ import { filesFor, gainsFrom } from "../../authority/may.ts";
 import { isAccountOf } from "../../authority/proof.ts";
 import { bodyOf } from "../../channel/front-matter.ts";
 import { sectionOf } from "../../channel/message/parse.ts";
-import { OPERATIONS, type Operation, type Participant } from "../../channel/participant.ts";
+import { isKeeper, OPERATIONS, type Operation, type Participant } from "../../channel/participant.ts";
 import { renderMarkdown } from "../../channel/render.ts";
 import type { Catalogue, Thread } from "../../forge/forge.ts";
 import { makeCommit } from "../../git/commit.ts";
@@ -51,7 +51,7 @@ const keyOf = ({ agent, code }: Round, part: string): string => `onboard/${agent
 
 /** Whoever began the round, anyone who keeps order can end it. */
 export function partOf(messages: Messages, round: Round, part: "request" | "close"): Thread | null {
-  const keepers = messages.channel.manifest.participants.filter(({ roles }) => roles.length > 0);
+  const keepers = messages.channel.manifest.participants.filter(isKeeper);
   return keepers.flatMap(({ id }) => sentOnce(messages, id, keyOf(round, part)) ?? [])[0] ?? null;
 }
 
@@ -112,7 +112,7 @@ export async function giveWord(
     await say(messages, examiner, request, null, `${WORD}${nonce().slice(0, 10)}.`);
 }
 
-export function operationsOf({ message }: MessageThread): Operation[] {
+function operationsOf({ message }: MessageThread): Operation[] {
   return OPERATIONS.filter((operation) => sectionOf(message, TRIED)?.includes(operation));
 }
 

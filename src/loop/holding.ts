@@ -1,0 +1,164 @@
+import type { Channel } from "../authority/channel.ts";
+import type { Participant } from "../channel/participant.ts";
+import type { SlotView } from "../git/slots.ts";
+import { NotYet, Refused, Unusable } from "../machine/errors.ts";
+import { HOUR } from "../text/time.ts";
+import { type Board, type Desk, isLive, liveLease } from "./board.ts";
+import {
+  describeLease,
+  historyOf,
+  isOnTask,
+  isRunOf,
+  type Lease,
+  leasePath,
+  leasesIn,
+  TASK_ROLES,
+} from "./leases.ts";
+import { type Runner, requireRole } from "./runner.ts";
+import { slotWrite } from "./slot-file.ts";
+
+// Who holds a lease, and the three writes of its slot. Each decides again on the newest slots.
+
+const TTL_LIMIT = 7 * 24 * HOUR;
+
+export interface Claiming {
+  /** Without it, the first that is free. */
+  number?: number | undefined;
+  ttl?: number | undefined;
+  paths?: string[] | undefined;
+  /** The steward, if it acts on the runner's comment. It then does the telling. */
+  proxy?: Participant;
+}
+
+/** What there is to hold. */
+export type Offer = Pick<Lease, "number" | "branch" | "paths" | "commit">;
+
+export type Claimed = Lease & { repeated: boolean };
+
+/** `choose` sees the newest leases, and throws if there is nothing to hold. */
+export function takeLease(
+  desk: Desk,
+  runner: Runner & { role: Lease["role"] },
+  { number, ttl }: Claiming,
+  choose: (board: Board, view: SlotView) => Offer,
+): Promise<Claimed> {
+  const { participant, run, role } = runner;
+  return desk.channel.state.write<Claimed>((view) => {
+    const board = newest(desk, view);
+    const held = [...board.leases.values()].filter((it) => isRunOf(it, runner) && isLive(board, it));
+    const busy = held.find((it) => it.pull === null && isOnTask(it) === isOnTask(runner));
+    const own = held.find((it) => it.number === number) ?? (number === undefined ? busy : undefined);
+    if (own?.role === role) return { result: { ...own, repeated: true } };
+    if (busy)
+      throw new Refused(
+        "one-claim",
+        `This run holds #${busy.number}. Finish or release that, or name another --run.`,
+        { holds: busy.number },
+      );
+    const offer = choose(board, view);
+    const generation = Math.max(0, ...historyOf(view, offer.number).map((it) => it.generation)) + 1;
+    const expires = expiry(board, ttl);
+    const lease: Lease = {
+      format: 1,
+      ...offer,
+      role,
+      holder: participant.id,
+      run,
+      generation,
+      expires,
+      pull: null,
+    };
+    const write = slotWrite(participant, `claim #${offer.number}`, [leasePath(offer.number), lease]);
+    return { result: { ...lease, repeated: false }, write };
+  });
+}
+
+/** The run's own live lease on a thread, once its role is seen to allow the action. */
+export function requireHolderRole(
+  { channel, board }: Desk,
+  runner: Runner,
+  number: number,
+  action: "loop.claim" | "loop.submit",
+): Lease {
+  const lease = liveLease(board, number);
+  const own = lease && (isRunOf(lease, runner) || inherits(channel, runner, lease)) ? lease : null;
+  requireRole(channel, runner, action, own ? [own.role] : [...TASK_ROLES, "fixer"]);
+  if (own) return own;
+  throw notHolder(board, runner, number);
+}
+
+/** The run that submitted a task may be long gone, so its holder's later runs can mend it. An ousted one cannot. */
+export function inherits({ state }: Channel, runner: Runner, lease: Lease): boolean {
+  if (lease.pull === null || lease.holder !== runner.participant.id) return false;
+  return !historyOf(state.view(), lease.number).some(
+    (it) => it.generation < lease.generation && isRunOf(it, runner),
+  );
+}
+
+/** Rewrites a lease, only if the run still holds it at the moment of writing. */
+export function changeLease(
+  desk: Desk,
+  runner: Runner,
+  number: number,
+  verb: string,
+  change: (lease: Lease, board: Board) => Lease,
+): Promise<Lease> {
+  return desk.channel.state.write((view) => {
+    const board = newest(desk, view);
+    const lease = liveLease(board, number);
+    if (!lease || !isRunOf(lease, runner)) throw notHolder(board, runner, number);
+    const changed = change(lease, board);
+    return {
+      result: changed,
+      write: slotWrite(runner.participant, `${verb} #${number}`, [leasePath(number), changed]),
+    };
+  });
+}
+
+/** False if the slot has changed since `lease` was read from it: a renewal or a takeover stands. */
+export function dropLease(
+  { channel }: Desk,
+  actor: Participant,
+  { number, generation, expires, pull }: Lease,
+): Promise<boolean> {
+  return channel.state.write((view) => {
+    const now = leasesIn(view).get(number);
+    if (now?.generation !== generation || now.expires !== expires || now.pull !== pull)
+      return { result: now === undefined };
+    return { result: true, write: slotWrite(actor, `free #${number}`, [leasePath(number), null]) };
+  });
+}
+
+export function heldByAnother(lease: Lease): NotYet {
+  const { number, holder, run, expires } = lease;
+  return new NotYet("held", `#${number} is taken: ${describeLease(lease)}.`, {
+    number,
+    holder,
+    run,
+    expires,
+  });
+}
+
+export function newest({ channel, board }: Desk, view: SlotView): Board {
+  return { ...board, now: channel.host.now().toISOString(), leases: leasesIn(view) };
+}
+
+export function expiry({ now, settings }: Board, ttl: number = settings.staleClaimHours * HOUR): string {
+  if (ttl > 0 && ttl <= Math.max(TTL_LIMIT, settings.staleClaimHours * HOUR))
+    return new Date(Date.parse(now) + ttl).toISOString();
+  throw new Unusable("bad-ttl", "A lease lasts more than no time, and 7 days at most. Renew it for longer.");
+}
+
+export function notHolder(board: Board, runner: Runner, number: number): Refused {
+  const lease = board.leases.get(number);
+  const why =
+    lease && isLive(board, lease)
+      ? describeLease(lease)
+      : lease && isRunOf(lease, runner)
+        ? "its lease has ended. Claim it again"
+        : "nobody does. Claim it first";
+  return new Refused(
+    "not-holder",
+    `This run of ${runner.participant.name} does not hold #${number}: ${why}.`,
+  );
+}
