@@ -102,7 +102,7 @@ function slotBranch(place: Place, authority: Authority, name: string, { caches }
 function checkAndPin(place: Place, authority: Authority, slotBranches: Record<string, SlotBranch>): void {
   const { branches, pin, stateDirectory, defaultBranch } = place;
   const { root, seal, stopped } = authority;
-  if (root === null || seal === null) return;
+  if (root === null && stopped.length > 0) return;
   const slots: Record<string, string> = {};
   for (const [name, branch] of Object.entries(slotBranches)) {
     const head = branches.head(name);
@@ -111,7 +111,7 @@ function checkAndPin(place: Place, authority: Authority, slotBranches: Record<st
     const fault = slotFault(branch, authority, pin);
     if (fault) stopped.push(fault);
   }
-  if (stopped.length === 0)
+  if (root !== null && seal !== null && stopped.length === 0)
     movePin(stateDirectory, pin, { format: 1, branch: defaultBranch, root, seal, slots });
 }
 

@@ -102,3 +102,17 @@ test("a post with a newer signature is quarantined, and says why", async () => {
   const { state, comments } = await room.look(number);
   expect([state, comments[0].quarantine]).toEqual(["open", `its signature ${REFUSAL}`]);
 });
+
+test("with no seal, a newer slot stops grants and doctor names it, while messages flow", async () => {
+  const room = await converse({ sealed: false });
+  const { number } = await room.succeed("scout", "ask", "day", "Which day?", "Friday", "Monday");
+  for (const branch of ["pager-answers", "remit-state"])
+    onBranch(room, branch, () => ({ "a/b.json": NEWER }));
+  await room.sweep();
+  expect([await room.inbox("dana"), (await room.look(number)).state]).toEqual([[number], "open"]);
+  for (const command of [["may", "deploy:staging"], ["doctor"]])
+    expect(await room.as("dana")(...command)).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining(REFUSAL),
+    });
+});
