@@ -1,3 +1,4 @@
+import { openCache } from "../machine/cache.ts";
 import { type Database, openDatabase, transaction } from "../machine/database.ts";
 import { type Prepare, preparing } from "../machine/statements.ts";
 import type {
@@ -57,7 +58,7 @@ export class ThreadStore implements Threads {
   private readonly shelves: Shelves;
 
   constructor(path: string, { disposable }: { disposable: boolean }) {
-    this.database = openDatabase(path, { version: 1, sql: TABLES, disposable });
+    this.database = (disposable ? openCache : openDatabase)(path, { version: 1, sql: TABLES });
     this.prepared = preparing(this.database);
     this.shelves = new Shelves(this.database, this);
   }

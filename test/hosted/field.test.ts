@@ -1,5 +1,6 @@
-import { cpSync, rmSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
 import { workshop } from "../loop/workshop.ts";
 import { bodyOf, converse, sendArguments } from "../messages/conversation.ts";
@@ -31,6 +32,32 @@ test("a machine whose state is stale, or deleted, sees what the others do, and b
     expect([await seenBy(other), await seenBy(shop)]).toEqual([
       [0, 1],
       [0, 1],
+    ]);
+  }
+});
+
+test("a cache that is damaged past its first page is made again, at the cost of one repeat", async () => {
+  const room = await converse({ hosted: await hostOnGithub() });
+  await room.send("atlas", "request", "scout");
+  const other = room.elsewhere();
+  const home = other.env.REMIT_HOME;
+  for (const [name, ...command] of [
+    [/mirror-\w+\.sqlite$/, "inbox"],
+    [/budget\.sqlite$/, "inbox"],
+    [/knowledge\.db$/, "knowledge", "list"],
+  ]) {
+    const { json } = await other.as("scout")(...command);
+    const file = join(
+      home,
+      readdirSync(home, { recursive: true }).find((path) => name.test(path)),
+    );
+    const database = new DatabaseSync(file);
+    database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+    database.close();
+    writeFileSync(file, readFileSync(file).fill(7, 4096));
+    expect([await other.as("scout")(...command), await other.as("scout")(...command)]).toMatchObject([
+      { code: 4, json: { error: { code: "damaged-cache" } } },
+      { code: 0, json },
     ]);
   }
 });

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Database, openDatabase, transaction } from "../../machine/database.ts";
+import { openCache } from "../../machine/cache.ts";
+import { type Database, transaction } from "../../machine/database.ts";
 import { ForgeFailure, Unusable } from "../../machine/errors.ts";
 import { type Host, homeOf } from "../../machine/host.ts";
 
@@ -31,11 +32,7 @@ export class Budget {
     usual: Rates | null,
   ) {
     this.rates = host.env.REMIT_WRITE_BUDGET ? ratesFrom(host.env.REMIT_WRITE_BUDGET) : usual;
-    this.database = openDatabase(join(homeOf(host), "budget.sqlite"), {
-      version: 1,
-      sql: TABLES,
-      disposable: true,
-    });
+    this.database = openCache(join(homeOf(host), "budget.sqlite"), { version: 1, sql: TABLES });
   }
 
   /** Books the next free moment for a write, and waits for it. */

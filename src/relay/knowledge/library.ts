@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import type { Channel } from "../../authority/channel.ts";
 import { bodyOf } from "../../channel/front-matter.ts";
-import { type Database, openDatabase, transaction } from "../../machine/database.ts";
+import { openCache } from "../../machine/cache.ts";
+import { type Database, transaction } from "../../machine/database.ts";
 import { RemitError, Unusable } from "../../machine/errors.ts";
 import { plainWords } from "../../text/words.ts";
 import { entriesIn, textOf, withBytes } from "../files.ts";
@@ -9,7 +10,6 @@ import { type Entry, RESOURCES, readEntry } from "./entry.ts";
 
 const SCHEMA = {
   version: 1,
-  disposable: true,
   // The words come already split, with each character of an unspaced script on its own.
   sql: `CREATE TABLE files (path TEXT UNIQUE, blob TEXT, id TEXT, type TEXT, tags TEXT, rank TEXT, entry TEXT, fault TEXT);
     CREATE INDEX files_by_id ON files (id);
@@ -35,7 +35,7 @@ export class Library {
     const { repository, branches, defaultBranch, stateDirectory } = channel;
     const head = branches.head(defaultBranch);
     const listing = head === null ? "" : repository.git(["ls-tree", head, "--", RESOURCES]);
-    const database = openDatabase(join(stateDirectory, "cache", "knowledge.db"), SCHEMA);
+    const database = openCache(join(stateDirectory, "cache", "knowledge.db"), SCHEMA);
     const library = new Library(database);
     if (database.prepare("SELECT listing FROM tree").get()?.listing !== listing)
       transaction(database, () => library.update(channel, listing));
