@@ -202,10 +202,20 @@ export class Shelves {
     if (!last) return;
     this.record(id, filed);
     const states = batch.map(({ number, thread }) => [askersOf(number), thread && RANKS[thread.state]]);
-    const misled = this.entries<number>(MISLED, JSON.stringify(states), id);
+    const ahead = this.leftAhead(batch).map((number) => [askersOf(number), RANKS.ahead]);
+    const misled = this.entries<number>(MISLED, JSON.stringify([...states, ...ahead]), id);
     for (const number of new Set(misled))
       this.record(id, this.fileAll(catalogue, [{ number, thread: this.source.get(number) }]));
     this.prepared("UPDATE editions SET revision = ? WHERE id = ?").run(last.revision, id);
+  }
+
+  /** A missing number counts as closed only while there is a thread above it, and that may have been deleted. */
+  private leftAhead(batch: Revised[]): number[] {
+    const deleted = batch.reduce((top, { number, thread }) => (thread ? top : Math.max(top, number)), 0);
+    const numbers: number[] = [];
+    for (let number = deleted - 1; number > 0 && this.source.stateOf(number) === "ahead"; number--)
+      numbers.push(number);
+    return numbers;
   }
 
   private record(edition: number, filed: Filed[]): void {

@@ -7,8 +7,8 @@ import { historyOf, type Lease, leasesIn } from "./leases.ts";
 import type { Matter } from "./sanctions.ts";
 import { type Settings, settingsOf } from "./settings.ts";
 
-/** Past this, a number above all that the mirror holds is taken not to exist. */
-const LOOKUPS = 25;
+/** Once so many numbers above all that the mirror holds were not found, the rest are taken not to exist. */
+const MISSES = 25;
 
 /** The backlog at one moment: all that the rules for tasks depend on. */
 export interface Board extends Backlog {
@@ -73,8 +73,9 @@ export async function openDesk(
   const [top = 0] = shelf(SHELVES.all, 1);
   const cited = [...leases.values()].flatMap(({ number, pull }) => [number, pull ?? 0]);
   for (const { blockedBy } of backlog.tasks) if (blockedBy) cited.push(...blockedBy);
-  const unseen = [...new Set(cited.filter((number) => number > top))].sort((a, b) => a - b).slice(0, LOOKUPS);
-  for (const number of unseen) await forge.thread(number);
+  const unseen = [...new Set(cited.filter((number) => number > top))].sort((a, b) => a - b);
+  let missed = 0;
+  for (const number of unseen) if (missed < MISSES && !(await forge.thread(number))) missed++;
   const ended: Board["ended"] = new Map();
   for (const { pull } of leases.values()) {
     if (pull === null) continue;

@@ -6,6 +6,7 @@ import { leasePath } from "../../src/loop/leases.ts";
 import { slotWrite } from "../../src/loop/slot-file.ts";
 import { askingBack } from "../../src/messages/asking-back.ts";
 import { bodyOf } from "../messages/conversation.ts";
+import { hostOnGithub } from "../rig/github.ts";
 import { workshop } from "./workshop.ts";
 
 const range = (length) => Array.from({ length }, (_, index) => index + 1);
@@ -149,4 +150,37 @@ test("a task that a pull request closes is ready when the rest wait for capacity
     tasks: [{ number: task }],
     total: 1,
   });
+});
+
+/** Tasks with these bodies on GitHub, and the totals of the short and of the whole ready list. */
+async function mirrored(bodies) {
+  const shop = await workshop({ hosted: await hostOnGithub() });
+  const threads = bodies.map((body) => shop.hosted.hub.open("dana", { title: "Job", body }));
+  const total = async (limit) => (await shop.succeed("", "task", "list", "--ready", "--limit", limit)).total;
+  return { shop, threads, totals: async () => [await total(1), await total(0)] };
+}
+
+test("the totals follow a blocker that is closed, reopened, deleted, and left above every thread", async () => {
+  const { shop, threads, totals } = await mirrored(["", "", "Blocked-By: #4", "", ""]);
+  const { hub } = shop.hosted;
+  const steps = [
+    [() => {}, 4],
+    [() => hub.close(threads[3]), 4],
+    [() => hub.touch(Object.assign(threads[3], { state: "open", reason: null })), 4],
+    [() => hub.threads.delete(4), 4],
+    [() => hub.threads.delete(5), 2],
+    [() => hub.open("dana", { title: "Job" }), 4],
+  ];
+  for (const [change, ready] of steps) {
+    change();
+    shop.later(2);
+    expect(await totals()).toEqual([ready, ready]);
+  }
+});
+
+test("a cold mirror finds every closed blocker that is newer than the open threads", async () => {
+  const blockers = range(30).map((number) => `#${number + 1}`);
+  const { shop, threads, totals } = await mirrored([`Blocked-By: ${blockers.join(", ")}`, ...blockers]);
+  for (const thread of threads.slice(1)) shop.hosted.hub.close(thread);
+  expect(await totals()).toEqual([1, 1]);
 });
