@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { APPROVE_OR_REFUSE, type Question } from "../authority/answers.ts";
+import { APPROVE_OR_REFUSE, type Choice, type Question } from "../authority/answers.ts";
 import { approvedTexts } from "../authority/approved.ts";
 import { type Channel, inRepository } from "../authority/channel.ts";
 import {
@@ -134,6 +134,22 @@ export function asksOnlyAbout({ question, options, action }: Question, paths: st
 /** The pull request of a proposal's decision, which only a seal can approve. Null for any other decision. */
 export function proposalIn(read: MessageThread): number | null {
   return isAboutProposal(read.asked?.question.question ?? "") ? pullOf(read) : null;
+}
+
+/** A bare Approve would close a proposal's decision, and leave the change out of force with nobody waiting on it. */
+export async function refuseUnsealedApproval(
+  channel: Channel,
+  { thread, question, options, action }: Question,
+  choice: Choice,
+): Promise<void> {
+  const approves = "option" in choice && options[choice.option] === APPROVE_OR_REFUSE[0];
+  if (!approves || action !== null || channel.authority.root === null || !isAboutProposal(question)) return;
+  const pull = proposalIn(await (await Messages.open(channel)).require(thread));
+  if (pull === null) return;
+  throw new Refused(
+    "needs-seal",
+    `#${thread} is a proposal, which only a seal approves: remit approve --pull ${pull}`,
+  );
 }
 
 export function isAboutProposal(question: string): boolean {

@@ -8,6 +8,7 @@ import {
   describeAsker,
   findDecision,
 } from "../../messages/decisions.ts";
+import { refuseUnsealedApproval } from "../../messages/proposals.ts";
 import { describeDuration } from "../../text/time.ts";
 import type { Program } from "../commands.ts";
 import { indented } from "../message-text.ts";
@@ -28,6 +29,7 @@ export function define(program: Program, session: Session): void {
       const approver = signingApprover(channel, session.as);
       const decision = await findDecision(channel, reference);
       checkChoice(decision, choice);
+      await refuseUnsealedApproval(channel, decision.question, choice);
       await session.confirm(shown(decision, choice), `Answer so, as ${approver.name}?`, yes);
       const answer = await decide(channel, approver, decision, choice);
       session.present({
