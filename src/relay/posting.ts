@@ -29,8 +29,10 @@ export async function post(
   { key, path }: Posted,
   written: Letter,
 ): Promise<number> {
-  // What its sender cannot do on the forge, the relay does for it.
-  const letter = { ...written, from: { ...written.from, cannot: [] } };
+  // What its sender cannot do on the forge, the relay does for it. Labels are the sweep's to apply, since a
+  // message that does not list them is malformed if its sender cannot label.
+  const cannot = written.from.cannot.filter((operation) => operation === "issues.label");
+  const letter = { ...written, from: { ...written.from, cannot } };
   const messages = await Messages.open(channel, steward);
   await messages.recall();
   const once = `relay/${key}`;

@@ -105,6 +105,15 @@ test("an overwritten file is two messages, the same file again is none, and a re
   ]);
 });
 
+test("a letter is relayed, and well formed, whatever its sender cannot do on the forge", async () => {
+  const room = await postOffice({ cast: { ana: { cannot: ["issues.create", "issues.label"] } } });
+  room.drop({ "a.md": letter("Ana", "Atlas", "task", "Count the rows.") });
+  await room.cycle();
+  expect((await room.succeed("atlas", "inbox")).messages).toMatchObject([
+    { from: "ana", type: "request", flags: [] },
+  ]);
+});
+
 test("a file that cannot be read is reported to its sender once, and kept; no file speaks for one who uses issues", async () => {
   const room = await postOffice();
   const bad = {
