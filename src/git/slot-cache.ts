@@ -1,6 +1,7 @@
 import { type Database, isDamage, openDatabase, replaceDatabase, transaction } from "../machine/database.ts";
 import { MIB, toText } from "../machine/files.ts";
 import { newerFormatOf } from "../machine/format.ts";
+import { type Prepare, preparing } from "../machine/statements.ts";
 import { blobOf, firstParentSteps, type Step } from "./history.ts";
 import type { Repository } from "./repository.ts";
 import { eachBlob } from "./trees.ts";
@@ -56,12 +57,10 @@ interface Written {
   blob: string;
 }
 
-type Statement = ReturnType<Database["prepare"]>;
-
 /** One slot branch's history, folded into rows so that a read costs the same however long it grows. */
 export class SlotCache {
   private opened: Database | undefined;
-  private readonly statements = new Map<string, Statement>();
+  private prepare: Prepare | undefined;
 
   constructor(
     private readonly repository: Repository,
@@ -81,7 +80,7 @@ export class SlotCache {
       if (!isDamage(error)) throw error;
       const damaged = this.opened;
       this.opened = replaceDatabase(this.file, SCHEMA);
-      this.statements.clear();
+      this.prepare = undefined;
       damaged?.close();
       return query();
     }
@@ -98,10 +97,9 @@ export class SlotCache {
     return this.opened;
   }
 
-  private prepared(sql: string): Statement {
-    const statement = this.statements.get(sql) ?? this.database.prepare(sql);
-    this.statements.set(sql, statement);
-    return statement;
+  private prepared(sql: string): ReturnType<Prepare> {
+    this.prepare ??= preparing(this.database);
+    return this.prepare(sql);
   }
 
   private find(commit: string): Place | undefined {

@@ -1,5 +1,6 @@
 import { DAY } from "../authority/answers.ts";
 import { type Database, openDatabase, transaction } from "../machine/database.ts";
+import { type Prepare, preparing } from "../machine/statements.ts";
 import type { Meaning, Note, Page } from "./page.ts";
 import { statusOf } from "./wording.ts";
 
@@ -34,10 +35,11 @@ type Parameter = string | number | null;
  */
 export class Store {
   private readonly database: Database;
-  private readonly statements = new Map<string, ReturnType<Database["prepare"]>>();
+  private readonly prepared: Prepare;
 
   constructor(file: string) {
     this.database = openDatabase(file, SCHEMA);
+    this.prepared = preparing(this.database);
     // A press is acknowledged once it is stored, so it has to survive a power cut. What is dropped is wiped.
     this.database.exec("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON");
   }
@@ -169,12 +171,6 @@ export class Store {
 
   private run(sql: string, ...parameters: Parameter[]): void {
     this.prepared(sql).run(...parameters);
-  }
-
-  private prepared(sql: string): ReturnType<Database["prepare"]> {
-    const statement = this.statements.get(sql) ?? this.database.prepare(sql);
-    this.statements.set(sql, statement);
-    return statement;
   }
 }
 
