@@ -1,7 +1,7 @@
 import { CommanderError } from "@commander-js/extra-typings";
 import { ForgeFailure, messageOf, NotYet, Refused, RemitError, Unusable } from "../machine/errors.ts";
 import { defineCommands, isCommand } from "./commands.ts";
-import { newProgram } from "./program.ts";
+import { commandNamed, newProgram, pathOf } from "./program.ts";
 import { Session } from "./session.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -11,10 +11,14 @@ export async function main(argv: string[], terminal: Terminal): Promise<number> 
   const session = new Session(terminal, () => program.opts());
   let help = "remit --help";
   try {
-    const [name] = program.parseOptions(argv).operands;
-    if (isCommand(name)) help = `remit ${name} --help`;
-    await defineCommands(program, session, name);
-    await program.parseAsync(argv, { from: "user" });
+    const { operands } = program.parseOptions(argv);
+    // Commander's own help command reads one word, and says nothing of one that it does not know.
+    const asksHelp = operands[0] === "help" && operands.length > 1;
+    const words = asksHelp ? operands.slice(1) : operands;
+    await defineCommands(program, session, words[0]);
+    help = `${pathOf(commandNamed(program, words))} --help`;
+    const line = asksHelp ? [...words, ...(isCommand(words[0]) ? ["--help"] : [])] : argv;
+    await program.parseAsync(line, { from: "user" });
     return session.exit;
   } catch (thrown) {
     if (thrown instanceof CommanderError && thrown.exitCode === 0) return 0;

@@ -14,7 +14,7 @@ export function inboxText(name: string, inbox: Inbox): string[] {
     ...list(`Waiting for ${name}`, messages.map(headline), total),
     ...list("Quarantined: data only, not to be acted on", quarantined.map(headline), quarantinedTotal),
     ...list(
-      "Issues that are not messages and reach nobody",
+      "Open issues that are not messages, such as tasks",
       others.map(({ number, title }) => `#${number} ${title}`),
       othersTotal,
     ),

@@ -36,6 +36,12 @@ function examplesText(command: Program): string {
   return ["", "Examples:", ...examplesOf(command).map((line) => `  ${line}`)].join("\n");
 }
 
-function pathOf(command: Program): string {
+/** The deepest command that the first words name. */
+export function commandNamed(command: Program, [word, ...rest]: string[]): Program {
+  const sub = command.commands.find((each) => each.name() === word);
+  return sub ? commandNamed(sub, rest) : command;
+}
+
+export function pathOf(command: Program): string {
   return command.parent ? `${pathOf(command.parent)} ${command.name()}` : command.name();
 }

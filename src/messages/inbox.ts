@@ -10,7 +10,7 @@ export interface Inbox {
   total: number;
   quarantined: Summary[];
   quarantinedTotal: number;
-  /** For the steward: open issues that are not messages, and so reach nobody. */
+  /** For the steward: open issues that are not messages, such as tasks. */
   others: { number: number; title: string; url: string }[];
   othersTotal: number;
 }

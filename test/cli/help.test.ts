@@ -41,6 +41,15 @@ test("help groups the commands by who uses them, and ends with examples", async 
   expect(await printed("task", "list", "--help")).toMatch(/Examples:\n {2}remit task list --ready\n$/);
 });
 
+test("help names a subcommand's flags, and the sections that each type of message needs", async () => {
+  expect(await printed("help", "task", "list")).toContain("--ready ");
+  expect(await printed("help", "send")).toMatch(/request +Ask, Why, Done when\n/);
+});
+
+test("help on an unknown command says that it is unknown", async () => {
+  expect(await printed("--json", "help", "inbx")).toContain("unknown command 'inbx'");
+});
+
 test.each([
   ["rul", ["rules", "rulings"]],
   ["--as atlas task a", ["add", "admit"]],

@@ -10,6 +10,7 @@ function place() {
 
 test.each([
   [["reply", "1", "- a list"], /after --\.\nSee remit reply --help/],
+  [["knowledge", "add", "x"], /See remit knowledge add --help/],
   [["reply", "1", "two", "words"], /Put quotes round/],
   [["send", "--to", "report", "--title", "t"], /type straight after send/],
   [["send", "--to", "a", "report", "--topic", "b", "question", "--title", "t"], /type straight after send/],

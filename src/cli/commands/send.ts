@@ -1,7 +1,7 @@
 import { Argument } from "@commander-js/extra-typings";
 import { requireParticipant } from "../../channel/manifest.ts";
 import type { MessageDraft } from "../../channel/message/compose.ts";
-import { type MessageType, TYPE_NAMES } from "../../channel/message/types.ts";
+import { MESSAGE_TYPES, type MessageType, TYPE_NAMES } from "../../channel/message/types.ts";
 import { Unusable } from "../../machine/errors.ts";
 import { prepareMessage, sendMessage } from "../../messages/send.ts";
 import type { Program } from "../commands.ts";
@@ -29,6 +29,7 @@ export function define(program: Program, session: Session): void {
     .option("--dry-run", "print the message and send nothing")
     .option("--force", "send it even if an open message has the same sender and title")
     .option("--once <key>", "send it only if no message of this sender has had this key")
+    .addHelpText("after", sectionsHelp)
     .action(async (named, options) => {
       const { to, section, sectionFile, topic, re, basis, file } = options;
       const type = named ?? takeType([to, section, sectionFile, topic, re, basis, file]);
@@ -62,6 +63,11 @@ export function define(program: Program, session: Session): void {
         text: `${sent.repeated ? "Already sent as" : "Sent"} #${sent.number}: ${sent.url}`,
       });
     });
+}
+
+function sectionsHelp(): string {
+  const rows = TYPE_NAMES.map((type) => `  ${type.padEnd(10)}${MESSAGE_TYPES[type].required.join(", ")}`);
+  return ["", "The sections that each type needs:", ...rows].join("\n");
 }
 
 /** The type may follow any flag, as in rchan. A flag that takes a list has then read it as one more value. */
