@@ -154,10 +154,11 @@ function parseToml(text: string): { values: Record<string, unknown>; problem?: P
   }
 }
 
-/** The causes that are hard to see in an editor. */
+/** The causes that come with pasting, or are hard to see in an editor. */
 function adviceOn(line: string): string {
   if (/\r./.test(line)) return " Save the file with LF or CRLF line ends.";
   if (line.includes("\u00a0")) return " Replace the no-break space with a plain one.";
+  if (line.startsWith("```")) return " Remove the Markdown fence.";
   return /[“”‘’]/.test(line) ? " Use straight quotes." : "";
 }
 

@@ -57,6 +57,7 @@ keys = ["${KEY} dana@laptop"]\nrecovery_keys = ["${publicKey(2)}"]\nloop_roles =
     ["a protocol version without quotes", swap('"0.1"', "0.1"), /1: .*in quotes/],
     ["broken TOML", swap('"harbour"', "“harbour”"), /2: .*not valid TOML.*straight quotes/],
     ["a no-break space", swap("name =", "name\u00a0="), /2: .*no-break space/],
+    ["a Markdown fence", ["```toml", TOML, "```"].join("\n"), /1: .*Markdown fence/],
     ["bare carriage returns", TOML.replaceAll("\n", "\r"), /1: .*line ends/],
     ["a mistyped choice", swap('"shared"', '"Shared"'), /5: .*Did you mean "shared"/],
     ["an empty approval", `approval = ""\n${TOML}`, /1: approval cannot be ""/],
