@@ -21,10 +21,17 @@ function load(id: string): unknown {
 function deferred(id: string): object {
   const get = (_: object, name: PropertyKey): unknown => {
     Object.setPrototypeOf(exports, Object.prototype);
-    run(id, exports);
+    try {
+      run(id, exports);
+    } catch (error) {
+      // The next reader has to meet the cause too, not a chunk with no exports.
+      Object.setPrototypeOf(exports, unread);
+      throw error;
+    }
     return Reflect.get(exports, name);
   };
-  const exports: object = Object.create(new Proxy({}, { get }));
+  const unread = new Proxy({}, { get });
+  const exports: object = Object.create(unread);
   return exports;
 }
 
