@@ -1,7 +1,7 @@
 import { JURISDICTIONS } from "./governance-paths.ts";
 import { isTable } from "./manifest-table.ts";
 import type { Problem } from "./problem.ts";
-import { readYaml } from "./ruling.ts";
+import { readYaml } from "./yaml.ts";
 
 export interface Domain {
   name: string;

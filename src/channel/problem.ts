@@ -18,3 +18,11 @@ export function errorsIn(problems: Problem[]): Problem[] {
 export function byLine(a: Problem, b: Problem): number {
   return (a.line ?? 0) - (b.line ?? 0);
 }
+
+/** For a line that a parser refused: the causes that come with pasting, or are hard to see in an editor. */
+export function adviceOn(line: string): string {
+  if (/\r./.test(line)) return " Save the file with LF or CRLF line ends.";
+  if (line.includes("\u00a0")) return " Replace the no-break space with a plain one.";
+  if (line.startsWith("```")) return " Remove the Markdown fence.";
+  return /[“”‘’]/.test(line) ? " Use straight quotes." : "";
+}

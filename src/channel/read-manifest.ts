@@ -5,7 +5,7 @@ import { isZone } from "../text/time.ts";
 import { MANIFEST, type Manifest } from "./manifest.ts";
 import { isTable, ManifestTable, type Report } from "./manifest-table.ts";
 import { OPERATIONS, type Operation, type Tier } from "./participant.ts";
-import { byLine, describeProblem, errorsIn, type Problem } from "./problem.ts";
+import { adviceOn, byLine, describeProblem, errorsIn, type Problem } from "./problem.ts";
 import { readDisclosure } from "./read-disclosure.ts";
 import { readHooks } from "./read-hooks.ts";
 import { readLoop } from "./read-loop.ts";
@@ -152,14 +152,6 @@ function parseToml(text: string): { values: Record<string, unknown>; problem?: P
     const advice = adviceOn(text.split("\n")[error.line - 1] ?? "");
     return failure(error.line, `This is not valid TOML: ${cause}.${advice}`);
   }
-}
-
-/** The causes that come with pasting, or are hard to see in an editor. */
-function adviceOn(line: string): string {
-  if (/\r./.test(line)) return " Save the file with LF or CRLF line ends.";
-  if (line.includes("\u00a0")) return " Replace the no-break space with a plain one.";
-  if (line.startsWith("```")) return " Remove the Markdown fence.";
-  return /[“”‘’]/.test(line) ? " Use straight quotes." : "";
 }
 
 function reporterFor(text: string): { problems: Problem[]; report: Report } {

@@ -1,7 +1,5 @@
-import { type Document, isScalar, parseDocument } from "yaml";
-import { messageOf } from "../machine/errors.ts";
+import { isScalar } from "yaml";
 import { isDate } from "../text/time.ts";
-import { linesOf } from "./front-matter.ts";
 import { RULING_ID } from "./governance-paths.ts";
 import { entryFault } from "./grant.ts";
 import { type Instruction, looksLikeDenies, STRAY_MARK } from "./instruction.ts";
@@ -10,6 +8,7 @@ import { isTable } from "./manifest-table.ts";
 import type { Problem } from "./problem.ts";
 import { partsOf } from "./ruling-text.ts";
 import { quoted } from "./spelling.ts";
+import { parseYaml, readYaml } from "./yaml.ts";
 
 const STATUSES = ["proposed", "in-force", "superseded", "expired", "lapsed"] as const;
 
@@ -26,8 +25,6 @@ export interface Ruling {
   situations: string[];
 }
 
-/** The library can take a thousand times its input in memory, and compares each key with every other. */
-const YAML_LIMIT = 64 * 1024;
 const NOTHING = /^(|~|null|none)$/i;
 
 /** Its front matter is full YAML, and keys that Remit does not use are kept and ignored. */
@@ -103,32 +100,6 @@ export function readRuling(
     denies: grants("denies"),
   };
   return { instruction: problems.length > 0 ? null : instruction, problems };
-}
-
-/** Every value is text, so that no date or `no` changes its meaning. Null if it is no map. */
-export function readYaml(text: string, error: (message: string) => void): Record<string, unknown> | null {
-  if (Buffer.byteLength(text) > YAML_LIMIT) {
-    error(`Its YAML is larger than the limit of ${YAML_LIMIT / 1024} KiB.`);
-    return null;
-  }
-  try {
-    const document = parseYaml(text);
-    const [fault] = document.errors;
-    if (fault)
-      throw new Error(`${fault.message} at line ${linesOf(text.slice(0, fault.pos[0] + 1)).length}.`);
-    const value: unknown = document.toJS({ maxAliasCount: 20 });
-    if (isTable(value)) return value;
-    error("It must be a YAML map of keys and values.");
-  } catch (fault) {
-    error(`This is not valid YAML: ${messageOf(fault)}`);
-  }
-  return null;
-}
-
-/** The library ends no line at a lone carriage return, and its pretty errors cost a pass over the line for each. */
-function parseYaml(text: string): Document {
-  const options = { schema: "failsafe", logLevel: "silent", prettyErrors: false } as const;
-  return parseDocument(text.replace(/\r(?!\n)/g, "\n"), options);
 }
 
 /** Sets keys of a ruling that has been read without fault. Its comments stay. */

@@ -3,6 +3,7 @@ import { leaksIn } from "../../src/channel/disclosure.ts";
 import { readJurisdictions } from "../../src/channel/jurisdictions.ts";
 import { readRuling, withRulingFields } from "../../src/channel/ruling.ts";
 import { parseFindings } from "../../src/loop/rubric.ts";
+import { readConfig } from "../../src/relay/import/agents.ts";
 import { MANIFEST } from "../channel/examples.ts";
 import { converse, sendArguments } from "../messages/conversation.ts";
 import { instruction } from "../rig/channel.ts";
@@ -20,6 +21,7 @@ test.each(["\r", "\r\n"])("YAML whose lines end in %j is the same YAML", (end) =
 
 test.each([
   ["\tratify: a\n", /Tabs .* at line 5\.$/],
+  ["    ratify:\u00a0a\n    convene: b\n", /at line 5\. Replace the no-break space/],
   ["    decide: []\n", /unique at line 5\.$/],
 ])("a fault in YAML is named with its line: %j", (line, message) => {
   expect(readJurisdictions(DOMAINS + line).problems[0].message).toMatch(message);
@@ -32,6 +34,13 @@ test.each([
   ["```json\n[]\n```", /^[^\n]*not valid JSON[^\n]*$/],
 ])("findings saved as %j are refused in plain words", (text, message) => {
   expect(() => parseFindings(text, "-")).toThrow(message);
+});
+
+test("a relay's config may leave a description null, and a fault in it names the agent and the key", () => {
+  const read = (kit) =>
+    readConfig({ path: "config.json", bytes: Buffer.from(JSON.stringify({ agents: { kit } })) });
+  expect(read({ name: null, capabilities: null }).agents).toEqual({ kit: { name: null, capabilities: [] } });
+  expect(() => read({ capabilities: "search" })).toThrow("agents.kit.capabilities");
 });
 
 test("text that is not UTF-8 is refused from a pipe, and in a ledger that rows would join", async () => {

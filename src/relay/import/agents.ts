@@ -15,16 +15,17 @@ export const CONFIG = "agent-comm/config.json";
 
 const Agent = v.object({
   id: v.optional(v.string()),
-  name: v.optional(v.string()),
-  platform: v.optional(v.string()),
-  owner: v.optional(v.string()),
-  capabilities: v.optional(v.array(v.string()), []),
+  name: v.nullish(v.string()),
+  platform: v.nullish(v.string()),
+  owner: v.nullish(v.string()),
+  capabilities: v.nullish(v.array(v.string()), []),
 });
 const Config = v.pipe(
   v.string(),
   v.parseJson(),
   v.object({
-    agents: v.union([v.array(Agent), v.record(v.string(), Agent)]),
+    // A union would not say which agent is at fault.
+    agents: v.lazy((agents) => (Array.isArray(agents) ? v.array(Agent) : v.record(v.string(), Agent))),
     communication: v.optional(v.object({ messages_dir: v.optional(v.string()) }), {}),
   }),
 );

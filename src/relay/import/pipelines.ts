@@ -8,7 +8,7 @@ import { approversOf, findParticipant, stewardOf } from "../../channel/manifest.
 import { errorsIn } from "../../channel/problem.ts";
 import { MANIFEST_LIMIT } from "../../channel/read-manifest.ts";
 import { renderMarkdown } from "../../channel/render.ts";
-import { readYaml } from "../../channel/ruling.ts";
+import { readYaml } from "../../channel/yaml.ts";
 import { Unusable } from "../../machine/errors.ts";
 import { readText, writeWhole } from "../../machine/files.ts";
 import type { RelayFile } from "../files.ts";
