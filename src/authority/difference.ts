@@ -5,6 +5,7 @@ import { CARRIERS } from "../channel/participant.ts";
 import { describePipeline } from "../channel/pipeline.ts";
 import { requireManifest } from "../channel/read-manifest.ts";
 import { screen } from "../text/screen.ts";
+import { gainsFrom } from "./may.ts";
 import { describeKey } from "./passkey.ts";
 import { type Revision, requireInstruction } from "./revision.ts";
 import { fingerprint } from "./sshsig.ts";
@@ -45,34 +46,50 @@ export function describeRevisions(revisions: Revision[]): string {
 
 /** Each power or limit that the revision adds (`+`) or takes away (`-`), in plain words. */
 export function permissionChanges({ path, before, after }: Revision): string[] {
-  const facts = (text: string | null): Set<string> =>
-    new Set(
-      text === null ? [] : path === MANIFEST ? manifestFacts(requireManifest(text)) : grantFacts(path, text),
-    );
-  const [had, has] = [facts(before), facts(after)];
-  return [
-    ...[...has].filter((fact) => !had.has(fact)).map((fact) => `+ ${fact}`),
-    ...[...had].filter((fact) => !has.has(fact)).map((fact) => `- ${fact}`),
-  ];
+  const [had, has] = [factsOf(path, before), factsOf(path, after)];
+  return [...beyond(has, had).map((fact) => `+ ${fact}`), ...beyond(had, has).map((fact) => `- ${fact}`)];
 }
 
-function grantFacts(path: string, text: string): string[] {
+/** Statements, each with those of whom it is said. One that has its own subject lists nobody. */
+type Facts = Map<string, string[]>;
+
+function factsOf(path: string, text: string | null): Facts {
+  if (text === null) return new Map();
+  return path === MANIFEST ? plainFacts(manifestFacts(requireManifest(text))) : grantFacts(path, text);
+}
+
+function plainFacts(sentences: string[]): Facts {
+  return new Map(sentences.map((sentence) => [sentence, []]));
+}
+
+function beyond(facts: Facts, others: Facts): string[] {
+  return [...facts].flatMap(([said, subjects]) => {
+    if (subjects.length === 0) return others.has(said) ? [] : [said];
+    const who = subjects.filter((each) => !others.get(said)?.includes(each));
+    return who.length === 0 ? [] : [`${who.join(", ")} ${said}`];
+  });
+}
+
+function grantFacts(path: string, text: string): Facts {
   const { status, appliesTo, allows, denies, id, ruling, pipeline } = requireInstruction(path, text);
   // A ruling ends those that it supersedes even if it has ended itself.
   const endings = (ruling?.supersedes ?? []).map(
     (earlier) => `${id} ends ${earlier} and its amendments, with all that they allow and deny`,
   );
-  if (status === "retired") return endings;
-  const who = appliesTo.toSorted().join(", ") || "everyone";
-  // A ruling is superseded by its id, so under another id it would be in force again.
-  const source = ruling ? `${id}, ${path}` : path;
-  return [
+  if (status === "retired") return plainFacts(endings);
+  const facts = plainFacts([
     ...endings,
     ...(pipeline ? [`${id} ${describePipeline(pipeline)}`] : []),
     ...(ruling?.amends.length ? [`${id} is in force only while ${ruling.amends.join(" or ")} is`] : []),
-    ...allows.map((entry) => `${who} may ${entry} (${source})`),
-    ...denies.map((entry) => `${who} must not ${entry} (${source})`),
-  ];
+  ]);
+  const who = appliesTo.length > 0 ? appliesTo.toSorted() : ["everyone"];
+  // A ruling is superseded by its id, so under another id it would be in force again.
+  const source = ruling ? `${id}, ${path}` : path;
+  // Whatever their tier is today: an agent that is raised gains these with no change to this file.
+  const proviso = gainsFrom({ tier: "restricted" }, { path }) ? "" : "; not if restricted";
+  for (const entry of allows) facts.set(`may ${entry} (${source}${proviso})`, who);
+  for (const entry of denies) facts.set(`must not ${entry} (${source})`, who);
+  return facts;
 }
 
 function manifestFacts(manifest: Manifest): string[] {

@@ -69,7 +69,7 @@ function shippedRole({ files }: Authority, role: LoopRole | undefined): Grants[]
 }
 
 /** A restricted agent is bound by the shared rules and the rulings, and gains nothing from them. */
-export function gainsFrom(participant: Participant, file: Pick<RuleFile, "path">): boolean {
+export function gainsFrom(participant: Pick<Participant, "tier">, file: Pick<RuleFile, "path">): boolean {
   return participant.tier !== "restricted" || !/^(shared|governance)\//.test(file.path);
 }
 
