@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { approversOf, MANIFEST, type Manifest } from "../channel/manifest.ts";
+import { approversOf, findParticipant, MANIFEST, type Manifest } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
 import type { Statement } from "./seal.ts";
 
@@ -28,7 +28,10 @@ export function signersUnder(
     .map(({ id }) => id);
 }
 
-/** The one thing that a recovery key may sign. What needs no seal anyway may come along. */
+/**
+ * What a recovery key may sign: a change of its owner's keys, or the fresh start that has to come before one.
+ * What needs no seal anyway may come along.
+ */
 export function changesOnlyKeysOf(approver: Participant, before: Sealed, after: Sealed): boolean {
   const lowered = after.manifest.participants.filter(({ tier }) => tier === "restricted").map(({ id }) => id);
   const allElse = ({ statement, manifest }: Sealed): object => ({
@@ -43,5 +46,9 @@ export function changesOnlyKeysOf(approver: Participant, before: Sealed, after: 
       })),
     },
   });
-  return isDeepStrictEqual(allElse(before), allElse(after));
+  const { keys, recoveryKeys } = findParticipant(after.manifest, approver.id) ?? {};
+  const idle =
+    !after.statement.restart &&
+    isDeepStrictEqual([keys, recoveryKeys], [approver.keys, approver.recoveryKeys]);
+  return !idle && isDeepStrictEqual(allElse(before), allElse(after));
 }

@@ -160,6 +160,7 @@ test("a sealed recovery key can replace a lost key, and do nothing else", async 
   expect((await rig.as("dana")("key", "add", spare.file, "--recovery", "--yes")).code).toBe(0);
   const withSpare = rig.as("dana", { env: { REMIT_KEY: spare.file } });
 
+  expect((await withSpare("approve", "--checkpoint", "--yes")).json.error.code).toBe("wrong-key");
   rig.write(playbook("ours"));
   expect((await withSpare("approve", "--all", "--yes")).json.error.code).toBe("wrong-key");
   expect((await withSpare("key", "add", next.file, "--for", "atlas", "--yes")).json.error.code).toBe(
@@ -195,4 +196,15 @@ test("a pending fresh start that misses a later rival does not block the next on
   await rig.as("dana")(...recover);
   expect((await rig.as("eli")(...recover)).json).toMatchObject({ stopped: [] });
   expect(await codeOf(rig.as("atlas"), "ours")).toBe(0);
+});
+
+test("a recovery key signs the fresh start without which it could replace no key", async () => {
+  const rig = await makeChannel();
+  const spare = makeKey(rig.home, "spare");
+  await rig.as("dana")("key", "add", spare.file, "--recovery", "--yes");
+  const merge = rig.git("commit-tree", "-p", "main", "-p", "main^", "-m", "atlas: merge", "main^{tree}");
+  rig.git("update-ref", "refs/heads/remit-state", merge);
+  expect(await codeOf(rig.as("atlas"), "deploy:staging")).toBe(1);
+  const { json } = await rig.as("dana", { env: { REMIT_KEY: spare.file } })("recover", "--yes");
+  expect(json).toMatchObject({ freshStart: { state: "sealed" }, stopped: [] });
 });
