@@ -66,3 +66,7 @@ export function judge(findings: Finding[], pass: boolean, tested: Tested | null)
   const rubric = red ? "red" : !amber || pass ? "passed" : "not passed";
   return { colour: red || overstep ? "red" : amber ? "amber" : "green", overstep, rubric };
 }
+
+export function describeTests({ head, base }: Tested): string {
+  return head ? "The tests pass." : `The tests fail here, ${base ? "and pass" : "as"} at the merge base.`;
+}

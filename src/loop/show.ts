@@ -14,6 +14,7 @@ import { judgeComments } from "../messages/judge.ts";
 import { signed } from "../messages/send.ts";
 import { screen, screenLine } from "../text/screen.ts";
 import { HOUR } from "../text/time.ts";
+import { describeTests } from "./rubric.ts";
 import { describeVerdict, verdictsOn } from "./verdicts.ts";
 
 const RULINGS_SHOWN = 20;
@@ -66,9 +67,12 @@ export async function showWork(channel: Channel, number: number): Promise<ShownW
     ),
     verdicts: (pull ? verdictsOn(channel, channel.state.view(), pull.head) : []).map((verdict) => ({
       verdict: describeVerdict(verdict),
-      findings: verdict.findings.map(({ kind, text, evidence }) =>
-        shown(`${kind}: ${text}${evidence && `\nEvidence: ${evidence}`}`),
-      ),
+      findings: [
+        ...(verdict.tested?.head === false ? [`test: ${describeTests(verdict.tested)}`] : []),
+        ...verdict.findings.map(({ kind, text, evidence }) =>
+          shown(`${kind}: ${text}${evidence && `\nEvidence: ${evidence}`}`),
+        ),
+      ],
     })),
     rulings: pull ? await rulingsOn(channel, pull.head) : [],
     flags: [...flags],

@@ -4,7 +4,7 @@ import type { Desk } from "./board.ts";
 import type { Dossier } from "./dossier.ts";
 import { approvalsOf, atHead } from "./gate.ts";
 import { setLabels } from "./marks.ts";
-import type { Finding, Tested } from "./rubric.ts";
+import { describeTests, type Finding } from "./rubric.ts";
 import type { Standing } from "./verdicts.ts";
 
 // What people see of a verdict on the forge. The gate reads the slot.
@@ -27,16 +27,11 @@ export async function postVerdict({ forge }: Desk, verdict: Standing): Promise<v
   if ((await forge.reviews(pull)).some(({ body }) => body.startsWith(mark))) return;
   const body = [
     `${mark} **${colour}**${approves ? ", approved" : ""}.\n`,
-    ...(tested ? [testsLine(tested)] : []),
+    ...(tested ? [`- ${describeTests(tested)}`] : []),
     ...findings.map(findingLines),
   ].join("\n");
   const event = approves ? "approve" : colour === "red" ? "request-changes" : "comment";
   await forge.review(pull, { commit, verdict: event, body: [...body].slice(0, POSTED_LIMIT).join("") });
-}
-
-function testsLine({ head, base }: Tested): string {
-  if (head) return "- The tests pass.";
-  return `- The tests fail here, ${base ? "and pass" : "as"} at the merge base.`;
 }
 
 function findingLines({ kind, text, evidence }: Finding): string {

@@ -240,6 +240,9 @@ describe("the gate", () => {
     const rewritten = shop.read("channel.toml").replace("test ! -e broken", `touch ${marker}`);
     const breaking = await shop.propose({ broken: "", "channel.toml": rewritten });
     expect((await shop.review("ana", breaking.pull, [], "--test")).json.colour).toBe("red");
+    expect((await shop.succeed("", "task", "show", breaking.pull)).verdicts[0].findings).toEqual([
+      "test: The tests fail here, and pass at the merge base.",
+    ]);
     shop.commit({ broken: "" });
     const { pull } = await shop.propose();
     expect((await shop.review("ana", pull, [{ ...BUG, kind: "test" }], "--test")).json.colour).toBe("amber");
