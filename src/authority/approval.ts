@@ -36,6 +36,8 @@ export interface Approval {
   revisions: Revision[];
   /** The approvers who have signed this statement already. */
   signedBy: string[];
+  /** The agent whose tier is to be raised once this is sealed. */
+  raising?: string;
 }
 
 export interface ApprovalRequest {

@@ -19,6 +19,8 @@ export function slotFault(slots: SlotBranch, authority: Authority, pin: Pin | nu
   if (authority.root === null) return formatFault(slots, ({ stands }) => stands === 1, "delete it");
   const [branch, view] = [slots.name, slots.unchecked()];
   const lost = checkpointsOf(branch, authority, pin).find((commit) => view.positionOf(commit) === null);
+  if (lost && view.head === null && authority.manifest.forge === "local")
+    return `The branch ${branch} is missing: it was deleted, or this is a clone, which starts without it.`;
   if (lost) return `The branch ${branch} was rewound: it has lost commit ${short(lost)}.`;
   const start = authority.seals.findLast((seal) => seal.start)?.slots[branch];
   const judgedFrom = start ? (view.positionOf(start) ?? 0) : 0;

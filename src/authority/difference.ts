@@ -1,4 +1,5 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import type { Instruction } from "../channel/instruction.ts";
 import { MANIFEST, type Manifest } from "../channel/manifest.ts";
 import type { Participant } from "../channel/participant.ts";
 import { CARRIERS } from "../channel/participant.ts";
@@ -18,7 +19,9 @@ export interface Difference {
   patches: string[];
 }
 
-export function differenceOf(revisions: Revision[]): Difference {
+export type Consequences = Omit<Difference, "patches">;
+
+export function differenceOf(revisions: Revision[], besides?: Consequences): Difference {
   const warnings = revisions.flatMap(({ path, after }) => {
     const { hidden } = screen(after ?? "");
     return hidden.length > 0
@@ -26,15 +29,15 @@ export function differenceOf(revisions: Revision[]): Difference {
       : [];
   });
   return {
-    permissions: revisions.flatMap(permissionChanges).map(onOneLine),
-    warnings,
+    permissions: [...revisions.flatMap(permissionChanges), ...(besides?.permissions ?? [])].map(onOneLine),
+    warnings: [...warnings, ...(besides?.warnings ?? [])],
     patches: revisions.map(textChange),
   };
 }
 
 /** The change of permissions, then the change of text. */
-export function describeRevisions(revisions: Revision[]): string {
-  const { permissions, warnings, patches } = differenceOf(revisions);
+export function describeRevisions(revisions: Revision[], besides?: Consequences): string {
+  const { permissions, warnings, patches } = differenceOf(revisions, besides);
   return [
     permissions.length > 0 ? "Permissions" : "No permission changes.",
     ...permissions.map((line) => `  ${line}`),
@@ -50,12 +53,19 @@ export function permissionChanges({ path, before, after }: Revision): string[] {
   return [...beyond(has, had).map((fact) => `+ ${fact}`), ...beyond(had, has).map((fact) => `- ${fact}`)];
 }
 
+/** The same, for a file that goes out of force with its text unchanged. */
+export function grantsLost(file: Instruction): string[] {
+  return beyond(grantFacts(file), new Map()).map((fact) => `- ${fact}`);
+}
+
 /** Statements, each with those of whom it is said. One that has its own subject lists nobody. */
 type Facts = Map<string, string[]>;
 
 function factsOf(path: string, text: string | null): Facts {
   if (text === null) return new Map();
-  return path === MANIFEST ? plainFacts(manifestFacts(requireManifest(text))) : grantFacts(path, text);
+  return path === MANIFEST
+    ? plainFacts(manifestFacts(requireManifest(text)))
+    : instructionFacts(requireInstruction(path, text));
 }
 
 function plainFacts(sentences: string[]): Facts {
@@ -70,8 +80,8 @@ function beyond(facts: Facts, others: Facts): string[] {
   });
 }
 
-function grantFacts(path: string, text: string): Facts {
-  const { status, appliesTo, allows, denies, id, ruling, pipeline } = requireInstruction(path, text);
+function instructionFacts(file: Instruction): Facts {
+  const { status, id, ruling, pipeline } = file;
   // A ruling ends those that it supersedes even if it has ended itself.
   const endings = (ruling?.supersedes ?? []).map(
     (earlier) => `${id} ends ${earlier} and its amendments, with all that they allow and deny`,
@@ -82,14 +92,20 @@ function grantFacts(path: string, text: string): Facts {
     ...(pipeline ? [`${id} ${describePipeline(pipeline)}`] : []),
     ...(ruling?.amends.length ? [`${id} is in force only while ${ruling.amends.join(" or ")} is`] : []),
   ]);
+  return new Map([...facts, ...grantFacts(file)]);
+}
+
+function grantFacts({ path, id, ruling, appliesTo, allows, denies }: Instruction): Facts {
   const who = appliesTo.length > 0 ? appliesTo.toSorted() : ["everyone"];
   // A ruling is superseded by its id, so under another id it would be in force again.
   const source = ruling ? `${id}, ${path}` : path;
   // Whatever their tier is today: an agent that is raised gains these with no change to this file.
   const proviso = gainsFrom({ tier: "restricted" }, { path }) ? "" : "; not if restricted";
-  for (const entry of allows) facts.set(`may ${entry} (${source}${proviso})`, who);
-  for (const entry of denies) facts.set(`must not ${entry} (${source})`, who);
-  return facts;
+  const grants = [
+    ...allows.map((entry) => `may ${entry} (${source}${proviso})`),
+    ...denies.map((entry) => `must not ${entry} (${source})`),
+  ];
+  return new Map(grants.map((said) => [said, who]));
 }
 
 function manifestFacts(manifest: Manifest): string[] {

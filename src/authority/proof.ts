@@ -70,6 +70,8 @@ export function judgePost(
     if (signature && nonce) {
       const key = signerOf(signature, "remit-post", statementOf(identity.root, sender, nonce, claim, text));
       if (key !== null && sender.keys.includes(key)) return judged("signed");
+      if (key !== null)
+        return judged("claimed", `its key is not, or is no longer, listed for ${sender.name}`);
       return judged("claimed", `its signature is not ${sender.name}'s over this text`);
     }
     const newer = NEWER_SIGNATURE.exec(text.trimEnd())?.[1];

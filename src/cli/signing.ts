@@ -1,5 +1,6 @@
 import type { Approval } from "../authority/approval.ts";
 import type { Channel } from "../authority/channel.ts";
+import { consequencesOf } from "../authority/consequences.ts";
 import { describeRevisions } from "../authority/difference.ts";
 import type { Approved, Confirm } from "../messages/approving.ts";
 import { unsealedChanges } from "../steward/audit/audit.ts";
@@ -7,11 +8,12 @@ import type { Result, Session } from "./session.ts";
 
 /** Shows an approver what a seal would approve, and what it would draw a line under. */
 export function confirmation(session: Session, channel: Channel, yes: boolean | undefined): Confirm {
-  return ({ approver, statement, revisions, signedBy }: Approval) => {
+  return (approval: Approval) => {
+    const { approver, statement, revisions, signedBy } = approval;
     const passed = unsealedChanges(channel).map(({ text }) => `  ${text}`);
     const shown = [
       ...(signedBy.length > 0 ? [`${signedBy.join(", ")} signed this on ${statement.time}.`] : []),
-      describeRevisions(revisions),
+      describeRevisions(revisions, consequencesOf(channel, approval)),
       ...(passed.length > 0 ? ["After this seal, the audit no longer lists:", ...passed] : []),
     ];
     return session.confirm(shown.join("\n"), `Sign seal ${statement.sequence} as ${approver.name}?`, yes);

@@ -1,6 +1,7 @@
 import type { Approval } from "../authority/approval.ts";
 import { withDistantKey } from "../authority/approver.ts";
 import type { Channel } from "../authority/channel.ts";
+import { consequencesOf } from "../authority/consequences.ts";
 import { type Difference, differenceOf } from "../authority/difference.ts";
 import { sha256 } from "../machine/digest.ts";
 import { Refused } from "../machine/errors.ts";
@@ -79,13 +80,19 @@ export function showingSeal(
   show: (review: Review) => Promise<void>,
   ...first: string[]
 ): Confirm {
-  return ({ revisions, signedBy, statement }: Approval) => {
+  return (approval: Approval) => {
+    const { revisions, signedBy, statement } = approval;
+    const besides = consequencesOf(channel, approval);
     const notes = [
       ...first,
       ...(signedBy.length > 0 ? [`${signedBy.join(", ")} signed this on ${statement.time}.`] : []),
       ...unsealedChanges(channel).map(({ text }) => `The audit will no longer list: ${text}`),
     ];
-    return show({ ...differenceOf(revisions), notes, digest: digestOf([revisions, notes]) });
+    return show({
+      ...differenceOf(revisions, besides),
+      notes,
+      digest: digestOf([revisions, besides, notes]),
+    });
   };
 }
 

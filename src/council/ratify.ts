@@ -120,7 +120,9 @@ function adopted({ id, convened, closed }: Minutes, decision: Decision, given: n
   if (text === undefined)
     throw new Refused(
       "rejected",
-      "That option adopts nothing, so there is no ruling to make. Use remit decide.",
+      answer
+        ? `#${thread} was answered with an option that adopts nothing, so there is no ruling to make.`
+        : "That option adopts nothing, so there is no ruling to make. Use remit decide.",
     );
   return { ...record(`"${options[chosen]}"`), text, option: answer ? null : chosen };
 }

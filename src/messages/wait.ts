@@ -48,7 +48,9 @@ export async function answerTo(channel: Channel, id: string, since?: Date): Prom
     throw new NotYet(ASKED_BACK, `${askedBack}\n\n${next}`, { ...details, askedBack });
   }
   const stage = deliveredAt ? `was delivered at ${deliveredAt}, and is not answered` : "is not delivered yet";
-  const where = deliveredAt ? "" : ": it is in the inbox, and no pager has sent it to a phone";
+  const place =
+    state === "closed" ? "its thread was closed with no answer that counts" : "it is in the inbox";
+  const where = deliveredAt ? "" : `: ${place}, and no pager has sent it to a phone`;
   throw new NotYet("no-answer", `${id} ${stage}${where}. Silence is not approval.`, details);
 }
 

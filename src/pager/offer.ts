@@ -1,8 +1,7 @@
 import { APPROVE_OR_REFUSE, type Question } from "../authority/answers.ts";
 import type { Channel } from "../authority/channel.ts";
 import { approvalBar } from "../authority/delegation.ts";
-import { may } from "../authority/may.ts";
-import { findParticipant } from "../channel/manifest.ts";
+import { overridesOf } from "../authority/overriding.ts";
 import { sectionOf } from "../channel/message/parse.ts";
 import type { CarrierName } from "../channel/participant.ts";
 import { nonce } from "../machine/digest.ts";
@@ -97,14 +96,8 @@ function answerBar({ manifest, authority }: Channel, read: OpenDecision, key: st
   return fits ? null : `It is too long to show whole, and you sign only what you see. ${elsewhere}`;
 }
 
-function ownKeyNeeded(
-  { manifest, authority }: Channel,
-  { action, asker }: Question,
-  via: CarrierName,
-): string | null {
-  if (action === null) return null;
-  const participant = findParticipant(manifest, asker);
-  const denied =
-    participant && may(authority, participant, action).reasons.some((it) => it.effect === "deny");
-  return denied ? "a rule denies it" : approvalBar(manifest, via, action);
+function ownKeyNeeded({ manifest, authority }: Channel, question: Question, via: CarrierName): string | null {
+  if (question.action === null) return null;
+  const denied = overridesOf(authority, question).length > 0;
+  return denied ? "a rule denies it" : approvalBar(manifest, via, question.action);
 }

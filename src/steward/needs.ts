@@ -1,6 +1,7 @@
 import type { Question } from "../authority/answers.ts";
 import { readChain } from "../authority/approval.ts";
 import type { Channel } from "../authority/channel.ts";
+import { overridesOf } from "../authority/overriding.ts";
 import type { Participant } from "../channel/participant.ts";
 import { reportsOn } from "../council/motion.ts";
 import { rulingFrom } from "../council/ratify.ts";
@@ -24,6 +25,8 @@ export interface Call {
   message: ShownMessage;
   /** Null unless it is a decision. */
   question: Question | null;
+  /** The denies that approving its action would set aside. */
+  overrides: string[];
   /** The pull request of a proposal, which only a seal can approve. */
   pull: number | null;
   /** The committee that reports by it, and how many of its options adopt something. */
@@ -79,6 +82,7 @@ export function callOf(messages: Messages, read: MessageThread, blocks = 0): Cal
     blocks,
     message: presentMessage(messages, read),
     question,
+    overrides: question ? overridesOf(messages.channel.authority, question) : [],
     // A proposal's card does not show an action.
     pull: question?.action ? null : proposalIn(read),
     committee: question && committeeBehind(messages.channel, question),

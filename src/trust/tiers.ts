@@ -59,7 +59,7 @@ export async function raiseTier(
       if (!isApprover(actor))
         throw new NotYet(
           "unsealed",
-          `#${answer.thread} is approved. An approver seals it with: remit tier ${agent.id} standard`,
+          `#${answer.thread} is approved. An approver seals it with: remit tier ${agent.id} standard --as ${answer.by}`,
         );
       return seal(channel, actor, agent, confirm);
     }
@@ -125,7 +125,7 @@ async function seal(
   const approved = await approve(
     channel,
     { as: approver.id, edits, cosign: "same", checkpoint: true },
-    confirm,
+    (approval) => confirm({ ...approval, raising: agent.id }),
   );
   // If it was lowered at the head alone, the seal has said standard all along, and changed no file.
   if (approved.state === "sealed") await setTierAtHead(await channel.reopen(), approver, agent, "standard");

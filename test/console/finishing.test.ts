@@ -33,6 +33,14 @@ test("what holds up most work comes first, and what is answered, asked back or r
   expect(numbersIn(await dana.needs())).toEqual([idle]);
 });
 
+test("a decision whose action a rule denies is shown with that rule", async () => {
+  const room = await desk();
+  await room.ask("ship", "Ship?", "--action", "deploy:production");
+  expect((await room.dana.needs()).calls[0].overrides).toEqual([
+    expect.stringContaining("denies deploy:production"),
+  ]);
+});
+
 test("the third same answer in a row offers a rule, which allows that action to that agent once it is sealed", async () => {
   const room = await desk();
   const { dana } = room;

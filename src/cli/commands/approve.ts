@@ -33,8 +33,11 @@ export function define(program: Program, session: Session): void {
       }
       const edits = all ? allEdits(channel) : editsOf(channel, paths, retire);
       const cosign = fresh ? "none" : paths.length > 0 ? "paths" : "any";
-      session.present(
-        sealingResult(await approve(channel, { as: session.as, edits, cosign, checkpoint }, confirm)),
-      );
+      const approved = await approve(channel, { as: session.as, edits, cosign, checkpoint }, confirm);
+      if (approved.state === "unchanged" && paths.length > 0 && !retire)
+        channel.host.notice(
+          "Approving sets status and version itself. To take a file out of force, add --retire.",
+        );
+      session.present(sealingResult(approved));
     });
 }

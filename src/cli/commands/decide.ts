@@ -1,4 +1,6 @@
 import { signingApprover } from "../../authority/approver.ts";
+import type { Channel } from "../../authority/channel.ts";
+import { overridesOf } from "../../authority/overriding.ts";
 import { Unusable } from "../../machine/errors.ts";
 import {
   type Choice,
@@ -30,7 +32,7 @@ export function define(program: Program, session: Session): void {
       const decision = await findDecision(channel, reference);
       checkChoice(decision, choice);
       await refuseUnsealedApproval(channel, decision.question, choice);
-      await session.confirm(shown(decision, choice), `Answer so, as ${approver.name}?`, yes);
+      await session.confirm(shown(channel, decision, choice), `Answer so, as ${approver.name}?`, yes);
       const answer = await decide(channel, approver, decision, choice);
       session.present({
         json: { ...answer, number: answer.thread, state: "decided" },
@@ -45,7 +47,7 @@ function choiceOf(option: number | undefined, text: string | undefined): Choice 
   throw new Unusable("usage", "Give either --option NUMBER or --text ANSWER.");
 }
 
-function shown({ question, message, problems }: Decision, choice: Choice): string {
+function shown({ authority }: Channel, { question, message, problems }: Decision, choice: Choice): string {
   const { id, thread, asker, options, action, validFor } = question;
   const answer = "text" in choice ? choice.text : options[choice.option];
   return [
@@ -60,6 +62,7 @@ function shown({ question, message, problems }: Decision, choice: Choice): strin
     action === null
       ? "Action: none, so no answer allows anything."
       : `Action: Approve allows ${asker} to do ${action} once, within ${describeDuration(validFor)}.`,
+    ...overridesOf(authority, question),
     `Your answer: ${answer}`,
   ].join("\n");
 }

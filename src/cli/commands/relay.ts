@@ -42,7 +42,12 @@ export function define(program: Program, session: Session): void {
             .map(([what, count]) => `${what}: ${count}`)
             .join(", ")}.`,
           ...problems.map((problem) => `Not placed: ${problem}`),
-          ...(admission.length > 0 ? [`The agents' messages are quarantined until you ${admit}.`] : []),
+          ...(admission.length > 0
+            ? [
+                `The agents' messages are quarantined until you ${admit}.`,
+                "Then run remit init, and commit the generated files.",
+              ]
+            : []),
           ...(drafts.length > 0
             ? [`Finish these drafts, and approve those that you want: ${drafts.join(" ")}`]
             : []),

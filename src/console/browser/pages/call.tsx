@@ -66,7 +66,7 @@ export function Answering(call: ShownCall & { question: Question }): JSX.Element
   );
 }
 
-function Options({ question, message, doing, answer }: Decision): JSX.Element {
+function Options({ question, overrides, message, doing, answer }: Decision): JSX.Element {
   const { action, asker, validFor } = question;
   // Only an approval comes here once it is answered, and that is the first option.
   const options = message.answer ? ["Add my signature"] : question.options;
@@ -77,6 +77,7 @@ function Options({ question, message, doing, answer }: Decision): JSX.Element {
           Approving lets <strong>{asker}</strong> do <code>{action}</code> once, within {lengthOf(validFor)}.
         </p>
       )}
+      {overrides.length > 0 && <p class="note">{overrides.join(" ")}</p>}
       <div class="row">
         {options.map((label, option) => (
           <Button key={option} doing={doing} work={() => answer({ option })}>

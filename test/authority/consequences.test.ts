@@ -1,0 +1,86 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { converse } from "../messages/conversation.ts";
+import { makeKey } from "../rig/channel.ts";
+import { scratch } from "../rig/scratch.ts";
+
+const ELI = { eli: { name: "Eli", kind: "human", roles: ["approver"], signs: true } };
+
+/** What Dana reads before she signs. */
+const shownBy = async (room, ...args) => (await room.as("dana")(...args, "--yes")).stderr;
+
+test("an approval that would override a deny says so, and who else has to give it", async () => {
+  const room = await converse({ cast: ELI, manifest: { approval: "all" } });
+  await room.succeed("atlas", "ask", "denied", "Ship?", "--action", "deploy:production");
+  await room.succeed("atlas", "ask", "plain", "Ship?", "--action", "deploy:canary");
+  expect(await shownBy(room, "decide", "denied", "--option", 1)).toMatch(
+    /overrides a rule: shared\/RULES.md@1.* denies deploy:production\.\n.*each of dana, eli\./,
+  );
+  expect(await shownBy(room, "decide", "plain", "--option", 1)).not.toMatch(/overrides|each of/);
+});
+
+test("a tier that was lowered with no seal is shown rising, by tier and by a new manifest", async () => {
+  const room = await converse();
+  const RISES = "+ atlas, who is restricted now, is standard again";
+  const sealed = room.read("channel.toml");
+  await room.succeed("dana", "tier", "atlas", "restricted");
+  expect(await shownBy(room, "approve", "--checkpoint")).not.toContain(RISES);
+  room.write({ "channel.toml": `${sealed}\n# A remark.\n` });
+  expect(await shownBy(room, "approve", "channel.toml")).toContain(RISES);
+
+  await room.succeed("dana", "tier", "atlas", "restricted");
+  await room.succeed("dana", "trial", "atlas", "Quotes truly", "--result", "PASS", "--evidence", "#1");
+  const { decision } = (await room.as("dana")("tier", "atlas", "standard")).json;
+  await room.succeed("dana", "decide", decision, "--option", 1, "--yes");
+  expect(await shownBy(room, "tier", "atlas", "standard")).toContain(RISES);
+});
+
+test("a ruling that supersedes another shows the denies that end, in its amendments too", async () => {
+  const room = await converse();
+  const rule = async (id, ...terms) => {
+    await room.succeed("atlas", "ask", id, "Ship?", "Yes", "No");
+    await room.succeed("dana", "decide", id, "--option", 2, "--yes");
+    return shownBy(room, "ratify", id, ...terms);
+  };
+  await rule("first", "--denies", "email.send");
+  expect(await rule("more", "--denies", "post", "--amends", "GOV-0001")).not.toContain("  - everyone");
+  expect(await rule("last", "--supersedes", "GOV-0001")).toMatch(
+    /- everyone must not email.send \(GOV-0001.*\n {2}- everyone must not post \(GOV-0002/,
+  );
+});
+
+test("removing a key warns of its posts, whose quarantine then names the cause", async () => {
+  const room = await converse();
+  const number = await room.send("dana", "request", "atlas");
+  expect(await shownBy(room, "key", "add", makeKey(room.home, "next").file)).not.toContain("quarantined");
+  expect(await shownBy(room, "key", "revoke", room.keys.dana.public)).toContain(
+    "what dana has posted under a removed key will be quarantined",
+  );
+  expect((await room.look(number)).quarantine).toBe("its key is not, or is no longer, listed for Dana");
+});
+
+test("a first seal warns that earlier answers will not count, and they are not said to be in an inbox", async () => {
+  const room = await converse({ sealed: false });
+  await room.succeed("atlas", "ask", "go", "Go?", "Yes", "No");
+  await room.succeed("dana", "decide", "go", "--option", 1, "--yes");
+  expect(await shownBy(room, "approve", "--all")).toContain("unsigned, and will no longer count");
+  expect((await room.as("atlas")("answer", "go")).stdout).toContain("closed with no answer that counts");
+});
+
+test("a file that is only set back to draft stays in force, and the approver is told how to retire it", async () => {
+  const room = await converse();
+  room.write({ "playbooks/deploy.md": room.read("playbooks/deploy.md").replace("active", "draft") });
+  expect(await shownBy(room, "approve", "playbooks/deploy.md")).toContain("--retire");
+  expect((await room.as("atlas")("may", "deploy:staging")).code).toBe(0);
+});
+
+test("a clone of a local channel is told that it lacks the slots, not that they were rewound", async () => {
+  const room = await converse();
+  await room.succeed("atlas", "ask", "go", "Go?", "Yes", "No");
+  await room.succeed("dana", "decide", "go", "--option", 1, "--yes");
+  await room.succeed("dana", "approve", "--checkpoint", "--yes");
+  const cwd = join(scratch(), "clone");
+  room.git("clone", "-q", ".", cwd);
+  const { code, stdout } = await room.as("atlas", { cwd })("may", "deploy:staging");
+  expect([code, stdout]).toEqual([1, expect.stringContaining("pager-answers is missing")]);
+});
