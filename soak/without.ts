@@ -30,9 +30,11 @@ export async function soakWithout(guard: Guard, seed: string): Promise<string[]>
     await output(join(ROOT, "node_modules/.bin/tsdown"), [], { cwd: copy });
 
     const plan = { forge: guard.forge, agents: 4, errands: guard.errands, gap: 200, minutes: 5 };
-    const { checked } = await soak(plan, { seed, program: join(copy, "dist/remit.cjs") });
+    const { checked, troubles } = await soak(plan, { seed, program: join(copy, "dist/remit.cjs") });
     const { breaches = [] } = checked.find(({ property }) => property === guard.property) ?? {};
-    return breaches.filter(({ kind }) => kind === guard.breach).map(({ text }) => text);
+    const caught = breaches.filter(({ kind }) => kind === guard.breach).map(({ text }) => text);
+    if (caught.length === 0) for (const trouble of troubles) console.error(`stalled: ${trouble}`);
+    return caught;
   } finally {
     rmSync(copy, { recursive: true, force: true });
   }

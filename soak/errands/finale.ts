@@ -33,10 +33,11 @@ function pushUnreviewed(hands: Hands): Promise<void> {
 /** To before the newest use, which is then tried again. The approver's `recover` undoes it. */
 async function rewindSlots(hands: Hands, { remit, dana, agents }: World, journal: Journal): Promise<boolean> {
   const call = usesIn(journal).at(-1);
+  if (!call) return false;
   const uses = written(await hands.history("remit-state"), /^uses\//);
-  const use = uses.find(({ text }) => call && `${JSON.parse(text).decision}` === optionOf(call, "--use"));
+  const use = uses.find(({ text }) => `${JSON.parse(text).decision}` === optionOf(call, "--use"));
   const [before] = use?.step.parents ?? [];
-  if (!call || !before) return false;
+  if (!before) return false;
   await hands.force("remit-state", before);
   await remit.ask(agents[0] ?? dana, call.args, { as: call.as });
   await remit.must(dana, ["recover", "--yes"]);

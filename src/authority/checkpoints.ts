@@ -19,13 +19,17 @@ export function slotFault(slots: SlotBranch, authority: Authority, pin: Pin | nu
   if (authority.root === null) return formatFault(slots, ({ stands }) => stands === 1, "delete it");
   const [branch, view] = [slots.name, slots.unchecked()];
   const lost = checkpointsOf(branch, authority, pin).find((commit) => view.positionOf(commit) === null);
-  if (lost && view.head === null && authority.manifest.forge === "local")
-    return `The branch ${branch} is missing: it was deleted, or this is a clone, which starts without it.`;
-  if (lost) return `The branch ${branch} was rewound: it has lost commit ${short(lost)}.`;
+  if (lost) return describeLoss(branch, lost, view.head === null && authority.manifest.forge === "local");
   const start = authority.seals.findLast((seal) => seal.start)?.slots[branch];
   const judgedFrom = start ? (view.positionOf(start) ?? 0) : 0;
   if (view.lastMerge() > judgedFrom) return `The branch ${branch} has a merge, and must be linear.`;
   return formatFault(slots, ({ position }) => position > judgedFrom, "a fresh start sets it aside");
+}
+
+function describeLoss(branch: string, commit: string, mayBeClone: boolean): string {
+  return mayBeClone
+    ? `The branch ${branch} is missing: it was deleted, or this is a clone, which starts without it.`
+    : `The branch ${branch} was rewound: it has lost commit ${short(commit)}.`;
 }
 
 /** Passing over a newer slot could free a task that is held, or replace an answer. But anyone can push one. */
