@@ -10,7 +10,7 @@ import { requireInstruction } from "./revision.ts";
 
 /** What a seal would do that cannot be read from the files that it changes. */
 export function consequencesOf({ authority, answers }: Channel, approval: Approval): Consequences {
-  const voidsAnswers = authority.root === null && answers.view().list("answers").length > 0;
+  const voidsAnswers = authority.root === null && answers.unchecked().list("answers").length > 0;
   return {
     permissions: [...raises(authority, approval), ...endedGrants(authority, approval)],
     warnings: [
