@@ -83,6 +83,8 @@ function slotBranch(place: Place, authority: Authority, name: string, { caches }
   const file = join(stateDirectory, "cache", "slots.db");
   const cache = caches.get(file + name) ?? new SlotCache(repository, name, file);
   caches.set(file + name, cache);
+  // One page can take a hundred views of the same head.
+  let judged: { head: string | null; fault: string | null } | undefined;
   const branch: SlotBranch = new SlotBranch({
     repository,
     branches,
@@ -90,8 +92,9 @@ function slotBranch(place: Place, authority: Authority, name: string, { caches }
     cache,
     check() {
       if (isHosted(place) && !branches.remote) throw noOrigin(authority.manifest);
-      const fault = slotFault(branch, authority, pin);
-      requireRunning(fault ? { ...authority, stopped: [fault] } : authority);
+      const head = branches.head(name);
+      if (judged?.head !== head) judged = { head, fault: slotFault(branch, authority, pin) };
+      requireRunning(judged.fault ? { ...authority, stopped: [judged.fault] } : authority);
     },
     seen: (head) =>
       changePin(stateDirectory, (now) => now && { ...now, slots: { ...now.slots, [name]: head } }),

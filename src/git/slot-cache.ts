@@ -61,6 +61,7 @@ interface Written {
 export class SlotCache {
   private opened: Database | undefined;
   private prepare: Prepare | undefined;
+  private last: (Place & { head: string }) | undefined;
 
   constructor(
     private readonly repository: Repository,
@@ -71,7 +72,9 @@ export class SlotCache {
   /** Runs a query in which `:line` and `:position` stand for the place of `head`. */
   select<Row>(head: string, sql: string, parameters: Record<string, string> = {}): Row[] {
     const query = (): Row[] => {
-      const { line, position } = this.find(head) ?? transaction(this.database, () => this.fold(head));
+      if (this.last?.head !== head)
+        this.last = { head, ...(this.find(head) ?? transaction(this.database, () => this.fold(head))) };
+      const { line, position } = this.last;
       return this.prepared(sql).all({ ...parameters, line, position }) as Row[];
     };
     try {
@@ -81,6 +84,7 @@ export class SlotCache {
       const damaged = this.opened;
       this.opened = replaceDatabase(this.file, SCHEMA);
       this.prepare = undefined;
+      this.last = undefined;
       damaged?.close();
       return query();
     }

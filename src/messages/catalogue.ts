@@ -10,7 +10,7 @@ import { citedBy, type JudgedMessage, judgeThread } from "./judge.ts";
 import { isPlainReport, noticeIn } from "./state.ts";
 
 /** Raise it with any change to how a thread is parsed, judged, screened, folded or filed. */
-const EDITION = 9;
+const EDITION = 10;
 /** Between signing and posting, a sender waits for its turn and the write budget. Clocks differ too. */
 export const POSTING_TIME_MS = 10 * 60_000;
 /** More than any time in milliseconds, so that adding it puts a thread behind all others. */
@@ -20,6 +20,8 @@ const COMMAND = /\b(ASK|MAY)\b/;
 export const SHELVES = {
   /** High priority, then oldest. The steward's also has the messages that reach nobody. */
   inbox: (id: string) => `inbox ${id}`,
+  /** The messages of high priority that have not ended. */
+  high: "high",
   quarantined: (id: string) => `quarantined ${id}`,
   /** Every open message. The card is an `Open`. */
   open: "open",
@@ -128,6 +130,7 @@ function fileMessage(judged: JudgedMessage): Filing[] {
     ...(message.type === "decision" && !standing.ended
       ? [{ shelf: SHELVES.openDecisions, rank: 0, card: openDecisionOf(judged, id) }]
       : []),
+    ...(isHigh(judged) && !standing.ended ? [{ shelf: SHELVES.high, rank: 0 }] : []),
     ...(late ? [{ shelf: SHELVES.late, rank: signedAt, card: signedAt }] : []),
     ...byNumber.filter((shelf) => shelf !== false).map((shelf) => ({ shelf, rank: 0 })),
     ...readers.map((reader) => ({ shelf: SHELVES.inbox(reader), rank: age, card })),

@@ -7,7 +7,7 @@ import { reportsOn } from "../council/motion.ts";
 import { rulingFrom } from "../council/ratify.ts";
 import { allMinutes } from "../council/record.ts";
 import { unrepliedIn } from "../messages/asking-back.ts";
-import { inboxesOf } from "../messages/catalogue.ts";
+import { inboxesOf, SHELVES } from "../messages/catalogue.ts";
 import type { Messages, MessageThread } from "../messages/messages.ts";
 import { proposalIn } from "../messages/proposals.ts";
 import { presentMessage, type ShownMessage } from "../messages/show.ts";
@@ -48,20 +48,18 @@ export async function callsOn(
   approver: Participant,
   limit: number,
 ): Promise<{ calls: Call[]; total: number }> {
-  const others = messages.inbox(approver.id).cards.filter(({ type }) => type !== "decision");
-  const waiting = [...messages.openDecisions(), ...others];
-  const weights = await workBlockedBy(
-    messages,
-    waiting.map(({ number }) => number),
-  );
-  const weightOf = ({ number }: { number: number }): number => weights.get(number) ?? 0;
-  waiting.sort((a, b) => weightOf(b) - weightOf(a) || Number(b.high) - Number(a.high));
+  const on = (shelf: string): number[] => messages.shelf(shelf).numbers;
+  const waiting = [...new Set([...on(SHELVES.openDecisions), ...on(SHELVES.inbox(approver.id))])];
+  const high = new Set(on(SHELVES.high));
+  const weights = await workBlockedBy(messages, waiting);
+  const weightOf = (number: number): number => weights.get(number) ?? 0;
+  waiting.sort((a, b) => weightOf(b) - weightOf(a) || Number(high.has(b)) - Number(high.has(a)));
 
   const calls: Call[] = [];
   let total = waiting.length;
-  for (const entry of waiting) {
+  for (const number of waiting) {
     if (calls.length === limit) break;
-    const read = await messages.get(entry.number);
+    const read = await messages.get(number);
     const waits =
       read?.quarantine === null &&
       (read.asked
@@ -71,7 +69,7 @@ export async function callsOn(
       total--;
       continue;
     }
-    calls.push(callOf(messages, read, weightOf(entry)));
+    calls.push(callOf(messages, read, weightOf(number)));
   }
   return { calls, total };
 }
