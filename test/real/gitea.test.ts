@@ -1,3 +1,4 @@
+// @module-tag long
 import { describeHosted } from "../hosted/everywhere.ts";
 import { hostOnGitea } from "../rig/gitea.ts";
 

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { git, scratch } from "../rig/scratch.ts";
 
 const CHECKOUT = join(import.meta.dirname, "../..");
-const PATIENCE = { timeout: 600_000 };
+const LONG = { tags: ["long"], timeout: 600_000 };
 /** npm asks the registry only for what its cache lacks. */
 const THRIFT = { npm_config_prefer_offline: "true", npm_config_audit: "false", npm_config_fund: "false" };
 
@@ -40,7 +40,7 @@ function expectDemo(remit) {
   expect(transcript.map(({ output }) => output).join("")).toContain("an approval is good once");
 }
 
-test("on a fresh clone npm start runs the demo, and so does the tarball of npm pack", PATIENCE, () => {
+test("on a fresh clone npm start runs the demo, and so does the tarball of npm pack", LONG, () => {
   const [clone, prefix] = [freshClone(), scratch()];
   expect(run(clone, "npm", "start")).toContain("These commands work as printed");
   expect(git(clone, "status", "--porcelain")).toBe("");
@@ -51,7 +51,7 @@ test("on a fresh clone npm start runs the demo, and so does the tarball of npm p
   expectDemo(join(prefix, "bin/remit"));
 });
 
-test("a git URL, installed globally, runs the demo", PATIENCE, () => {
+test("a git URL, installed globally, runs the demo", LONG, () => {
   const prefix = scratch();
   // Without --install-links, npm leaves a link to a temporary clone that it has deleted.
   run(

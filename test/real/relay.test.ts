@@ -1,3 +1,4 @@
+// @module-tag long
 import { testExchangeOn } from "../relay/post-office.ts";
 import { hostOnGitea } from "../rig/gitea.ts";
 
