@@ -43,6 +43,8 @@ test("quiet hours hold all but the urgent; reminders and escalation follow; none
   rig.later(8);
   const page = await rig.pageOf("calm");
   await eventually(() => said(rig, /report from scout \(claimed\)\n│ All quiet/)[0]);
+  // The phone has the page before the pager notes the time from which reminders count.
+  await rig.settle();
   rig.later(2);
   await rig.settle();
   expect([said(rig, /^Still waiting.*calm/).map(({ replyTo }) => replyTo), rig.pagesOf("calm", LEE)]).toEqual(
