@@ -19,7 +19,7 @@ type Target = { most: number } | { times: number };
 const TARGETS = {
   "next after main moves, git processes": { most: 10 },
   "audit, git processes": { most: 20 },
-  "merge, git processes": { most: 20 },
+  "merge with its test, git processes": { most: 20 },
   "approve, git processes": { most: 20 },
   "first may, shallow clone, KB": { times: 1.5 },
   "first may, shallow clone, CPU ms": { times: 1.5 },
@@ -88,7 +88,7 @@ export function countProcesses({ cwd, env, key, size, pulls }: Year): Counts {
   return {
     "next after main moves, git processes": next,
     "audit, git processes": audit,
-    "merge, git processes": merge,
+    "merge with its test, git processes": merge,
     "approve, git processes": approve,
   };
 }

@@ -45,7 +45,10 @@ export async function buildYear(scratch: string, size: Size): Promise<Year> {
   const manifest = readFileSync(join(cwd, "channel.toml"), "utf8")
     .replace('id = "atlas"', '$&\nloop_roles = ["worker"]')
     .replace('id = "birch"', '$&\nloop_roles = ["reviewer", "merger"]');
-  writeFileSync(join(cwd, "channel.toml"), `${manifest}\n[loop]\nmax_open_pulls = 50\n`);
+  writeFileSync(
+    join(cwd, "channel.toml"),
+    `${manifest}\n[loop]\ntest = "sh check.sh"\nmax_open_pulls = 50\n`,
+  );
   remit("loop", "install");
   remit("approve", "--all", "--yes");
   // A task and its pull request take two numbers.
@@ -56,7 +59,10 @@ export async function buildYear(scratch: string, size: Size): Promise<Year> {
   const key = join(scratch, "dana.key");
   const past = new Past(place, key, git("rev-parse", "main", STATE_BRANCH).split("\n"));
   const work = size.commits - size.tasks - size.seals;
-  await past.onMain("Start the project", sourceFiles(work, size.commits));
+  await past.onMain("Start the project", {
+    ...sourceFiles(work, size.commits),
+    "check.sh": "test -d src/open\n",
+  });
   const sealed = size.tasks * 0.9;
   for (let task = 0; task < size.tasks; task++) {
     const [from = 0, to = 0] = [task, task + 1].map((it) => Math.floor((it * work) / size.tasks));

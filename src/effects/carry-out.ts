@@ -71,7 +71,7 @@ export async function carryOut(
 
   const place = new EffectFolder(channel, call.program, request.secrets);
   try {
-    place.checkOut(grounds.commit);
+    await place.checkOut(grounds.commit);
     const make = await request.prepare(place);
     const word = nonce();
     const started = await recordStart(channel, runner, { key, call, grounds, request, lock: sha256(word) });

@@ -2,10 +2,8 @@ import { mkdirSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import type { Channel } from "../authority/channel.ts";
 import type { SealedProgram } from "../channel/manifest/read-effects.ts";
-import { runGit } from "../git/run.ts";
-import { cloneInto, fillTree } from "../loop/trees/contents.ts";
+import { checkOutIn, cloneInto, fillTree } from "../loop/trees/contents.ts";
 import { anonymousEnvironment } from "../loop/trees/environment.ts";
-import { POINTERS_ONLY } from "../loop/trees/lfs.ts";
 import { isToolVariable, withoutCredentials } from "../loop/trees/tool-settings.ts";
 import { Unusable } from "../machine/errors.ts";
 import { type Environment, ON_WINDOWS } from "../machine/host.ts";
@@ -52,13 +50,13 @@ export class EffectFolder {
     this.processes = new ProcessTree(this.folder);
   }
 
-  checkOut(commit: string): void {
+  async checkOut(commit: string): Promise<void> {
     const { repository, host } = this.channel;
     const env = anonymousEnvironment(host.env, this.folder);
     mkdirSync(this.tree);
-    cloneInto(this.tree, env, repository);
-    runGit(this.tree, env, ["checkout", "--quiet", "--detach", commit], { settings: POINTERS_ONLY });
-    fillTree(repository, this.tree, env);
+    await cloneInto(this.tree, env, repository.root);
+    await checkOutIn(this.tree, env, "--detach", commit);
+    await fillTree(repository, this.tree, env);
   }
 
   withoutSecrets(text: string): string {

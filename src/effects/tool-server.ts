@@ -54,7 +54,7 @@ export async function sealedTools(channel: Channel, secrets: Environment): Promi
 async function toolsOf(channel: Channel, server: ToolServer, secrets: Environment): Promise<SealedTool[]> {
   const place = new EffectFolder(channel, server, secrets);
   try {
-    place.checkOut(requireSealedHead(channel));
+    await place.checkOut(requireSealedHead(channel));
     const client = await connect(place);
     const { tools } = await client
       .listTools(undefined, { timeout: START_MS })

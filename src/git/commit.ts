@@ -116,6 +116,18 @@ export function makeMerge(
   return tree && commitTree(repository, tree, [base, commit], draft);
 }
 
+/** The commit that merges a pull request. Asking again gives the same one, so the one that was tested can land. */
+export function mergeCommit(
+  repository: Repository,
+  { tree, commit, title }: { tree: string; commit: string; title: string },
+  onto: string,
+  by: string,
+): string {
+  return repository.recall(`merge commit ${JSON.stringify([title, by])}`, [tree, onto, commit], () =>
+    commitTree(repository, tree, [onto, commit], { message: title, author: { id: by, name: by } }),
+  );
+}
+
 /** Makes a commit of a tree that exists. It moves nothing. */
 export function commitTree(
   repository: Repository,

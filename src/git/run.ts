@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { Unusable } from "../machine/errors.ts";
 import { MIB } from "../machine/files.ts";
 import type { Environment } from "../machine/host.ts";
@@ -28,6 +28,14 @@ export interface GitResult {
   stderr: string;
 }
 
+interface Ended {
+  error?: Error | undefined;
+  status: number | null;
+  signal: string | null;
+  stdout: Buffer;
+  stderr: Buffer;
+}
+
 export class TooMuchOutput extends Unusable {}
 
 const OUTPUT_LIMIT = 256 * MIB;
@@ -54,27 +62,61 @@ export function runGit(
   args: string[],
   options: RunOptions = {},
 ): GitResult {
-  const { input, answers = [], limit = OUTPUT_LIMIT, settings = [] } = options;
+  const [words, how] = invocation(directory, env, args, options);
+  return resultOf(spawnSync("git", words, { ...how, input: options.input ?? "" }), directory, args, options);
+}
+
+/** The same, for work that grows with the repository or waits on a server. The process goes on meanwhile. */
+export async function runGitAsync(
+  directory: string,
+  env: Environment,
+  args: string[],
+  options: Omit<RunOptions, "input"> = {},
+): Promise<GitResult> {
+  const [words, how] = invocation(directory, env, args, options);
+  const ended = await new Promise<Ended>((resolve) => {
+    const git = execFile("git", words, { ...how, encoding: "buffer" }, (failure, stdout, stderr) => {
+      // Node reports an exit status as an error too, with a number for its code.
+      const isFault = typeof failure?.code === "string";
+      const error = isFault ? failure : git.killed ? new Error("it ran out of time") : undefined;
+      resolve({ error, status: git.exitCode, signal: git.signalCode, stdout, stderr });
+    });
+    git.stdin?.destroy();
+  });
+  return resultOf(ended, directory, args, options);
+}
+
+function invocation(
+  directory: string,
+  env: Environment,
+  args: string[],
+  { limit = OUTPUT_LIMIT, settings = [] }: RunOptions,
+): [string[], { env: Environment; maxBuffer: number; timeout: number; windowsHide: true }] {
   const overrides = [...SETTINGS, ...settings].flatMap((setting) => ["-c", setting]);
   const inherited = Object.entries(env).filter(
     ([name]) => !name.startsWith("GIT_") || HARMLESS_VARIABLE.test(name),
   );
-  const { error, status, signal, stdout, stderr } = spawnSync(
-    "git",
+  return [
     ["-C", directory, "--literal-pathspecs", "--no-optional-locks", ...overrides, ...args],
     {
       env: { ...Object.fromEntries(inherited), GIT_GRAFT_FILE: "", LC_ALL: "C" },
-      input: input ?? "",
       maxBuffer: limit,
       timeout: Math.ceil(Math.abs(Number(env.REMIT_GIT_SECONDS)) * 1000) || TIME_LIMIT_MS,
       windowsHide: true,
     },
-  );
+  ];
+}
 
+function resultOf(
+  { error, status, signal, stdout, stderr }: Ended,
+  directory: string,
+  args: string[],
+  { answers = [], limit = OUTPUT_LIMIT }: RunOptions,
+): GitResult {
   const code = (error as NodeJS.ErrnoException | undefined)?.code;
   if (code === "ENOENT")
     throw new Unusable("git-failed", "Cannot find git. Install git 2.38 or later, and put it on the PATH.");
-  if (code === "ENOBUFS")
+  if (code === "ENOBUFS" || code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER")
     throw new TooMuchOutput(
       "too-large",
       `git ${args[0]} gave more than the limit of ${limit / MIB} MiB. Look for a huge commit in ${directory}.`,

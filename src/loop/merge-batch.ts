@@ -1,8 +1,9 @@
 import type { Channel } from "../authority/channel.ts";
 import type { Participant } from "../channel/manifest/manifest.ts";
-import { commitTree, mergedTree } from "../git/commit.ts";
+import { mergeCommit, mergedTree } from "../git/commit.ts";
 import { differencesBetween, treeOf } from "../git/history.ts";
 import type { GitCache } from "./git-cache.ts";
+import { mergeTitle } from "./merges.ts";
 import { protectedChanges } from "./protection/changes.ts";
 import type { PullSnapshot } from "./pull-snapshot.ts";
 
@@ -44,7 +45,12 @@ export function batchOf(
     tree,
     commit: () =>
       cached(`trial of ${pull.commit} on ${onto}`, () =>
-        commitTree(repository, tree, [onto, pull.commit], { message: "Trial merge", author }),
+        mergeCommit(
+          repository,
+          { tree, commit: pull.commit, title: mergeTitle(pull.number) },
+          onto,
+          author.id,
+        ),
       ),
   });
   let last = memberOn(base, first, first.tree);

@@ -5,13 +5,11 @@ import { join } from "node:path";
 import type { Channel } from "../authority/channel.ts";
 import type { LoopTable } from "../channel/manifest/read-loop.ts";
 import { treeOf } from "../git/history.ts";
-import { runGit } from "../git/run.ts";
 import { ProcessTree } from "../machine/process-tree.ts";
 import type { Network } from "./box/box.ts";
 import { passedKeys, rememberTest, testKey } from "./test-memory.ts";
-import { cloneInto, fillTree } from "./trees/contents.ts";
+import { checkOutIn, cloneInto, fillTree, forgetOrigin } from "./trees/contents.ts";
 import { gateEnvironment } from "./trees/environment.ts";
-import { POINTERS_ONLY } from "./trees/lfs.ts";
 import { type Failure, failureToFetch, requireUnstopped, runStep } from "./trees/step.ts";
 
 export type Trial = { passed: true } | ({ passed: false; step: "setup" | "test" } & Failure);
@@ -43,10 +41,10 @@ export async function tryCommit(
     const env = await gateEnvironment(host.env, home, join(stateDirectory, "gate-cache"));
     progress?.("checkout", `git checkout ${commit.slice(0, 12)}`);
     mkdirSync(tree);
-    cloneInto(tree, env, repository);
-    runGit(tree, env, ["remote", "remove", "origin"]);
-    runGit(tree, env, ["checkout", "--quiet", "--detach", commit], { settings: POINTERS_ONLY });
-    const unfetched = failureToFetch(() => fillTree(repository, tree, env));
+    await cloneInto(tree, env, repository.root);
+    forgetOrigin(tree);
+    await checkOutIn(tree, env, "--detach", commit);
+    const unfetched = await failureToFetch(() => fillTree(repository, tree, env));
     if (unfetched) return { passed: false, step: "setup", ...unfetched };
     for (const step of ["setup", "test"] as const) {
       const command = commands[step];

@@ -68,7 +68,7 @@ export async function boxedWorkplace(
     place.noteStart(onBranch);
     await workspace.catchUp(channel);
     if (commit !== base) workspace.offer([[`remit-start/${lease?.number}`, commit]]);
-    let failure = checkOut(box, { commit, base }, branch ?? (thread === null ? defaultBranch : null));
+    let failure = await checkOut(box, { commit, base }, branch ?? (thread === null ? defaultBranch : null));
     const naming = namingInCommits(new WorkTree(repository, box.tree), runner.participant);
     const left = branch && lease ? leftoversOf(channel, lease.number) : null;
     await box.open(network, {

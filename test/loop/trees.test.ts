@@ -1,4 +1,4 @@
-import { existsSync, symlinkSync } from "node:fs";
+import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { isObeyedPath } from "../../src/channel/obeyed.ts";
@@ -6,9 +6,10 @@ import { SetupFailed } from "../../src/loop/trees/prepare.ts";
 import { withoutCredentials } from "../../src/loop/trees/tool-settings.ts";
 import { hasUncommittedWork } from "../../src/loop/trees/work-tree.ts";
 import { RunFolder } from "../../src/runner/run-folder.ts";
+import { eventually } from "../pager/night.ts";
 import { makeRepository } from "../rig/repository.ts";
 import { git, writeFiles } from "../rig/scratch.ts";
-import { attempt, read } from "./trees.ts";
+import { attempt, pathWithGit, read } from "./trees.ts";
 import { workshop } from "./workshop.ts";
 
 async function withSetup(shop, setup, env = {}) {
@@ -50,6 +51,31 @@ test("the gate keeps registry settings and a cache, and gets no credential or in
     expect(read(seen)).toMatch(new RegExp(`http://127.0.0.1:9/${name}\\b`));
   for (const line of ["cached", "HTTPS_PROXY=127.0.0.1:9", `RUSTUP_HOME=${rig.home}/.rustup`])
     expect(read(seen)).toContain(line);
+});
+
+test("the process goes on while the gate's clone is made and checked out", async () => {
+  const rig = makeRepository();
+  rig.commit({ a: "" });
+  rig.host.env.PATH = pathWithGit(`for step; do case $step in clone|checkout)
+    : >${rig.home}/$step; while test -d ${rig.home} -a ! -e ${rig.home}/$step.go; do sleep 0.05; done
+  esac; done`);
+  const trial = attempt(rig, { test: "test -e a" });
+  for (const step of ["clone", "checkout"]) {
+    await eventually(() => existsSync(join(rig.home, step)) || undefined);
+    writeFileSync(join(rig.home, `${step}.go`), "");
+  }
+  expect(await trial).toEqual({ passed: true });
+});
+
+test("the gate's clone has the tags, and no remote or other branch", async () => {
+  const rig = makeRepository();
+  rig.commit({ a: "" });
+  rig.git("branch", "other");
+  rig.git("tag", "-m", "One", "v1-é");
+  const seen = join(rig.home, "seen");
+  const listing = "git for-each-ref --format='%(refname)'; git config --get-regexp '^(remote|branch)'";
+  await attempt(rig, { test: `{ ${listing}; git fsck; git describe; } >${seen} 2>&1` });
+  expect(read(seen)).toBe("refs/heads/main\nrefs/tags/v1-é\nv1-é\n");
 });
 
 test.each([

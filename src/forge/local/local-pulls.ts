@@ -71,7 +71,7 @@ export class LocalPulls {
   /** The base moves once, so it never holds only some of them. */
   async mergeTogether(merges: PlannedMerge[], onto: string): Promise<string[] | null> {
     const { repository, branches, store, login } = this;
-    const [{ land }, { commitTree }] = await Promise.all([
+    const [{ land }, { mergeCommit }] = await Promise.all([
       import("../../git/land.ts"),
       import("../../git/commit.ts"),
     ]);
@@ -80,7 +80,6 @@ export class LocalPulls {
       if (!stored) throw noSuchPull(merge.number);
       return { ...merge, stored };
     });
-    const author = { id: login, name: login };
     let made: string[] = [];
     const landing = await land(repository, branches, pulls[0]?.stored.base ?? "", (head) => {
       const tips = repository.heads(pulls.map(({ stored }) => stored.head));
@@ -90,8 +89,7 @@ export class LocalPulls {
       );
       if (head !== onto || !isUnchanged) return null;
       made = [];
-      for (const { commit, tree, title } of pulls)
-        made.push(commitTree(repository, tree, [made.at(-1) ?? onto, commit], { message: title, author }));
+      for (const pull of pulls) made.push(mergeCommit(repository, pull, made.at(-1) ?? onto, login));
       return made.at(-1) ?? null;
     });
     if (landing.commit === null) return null;

@@ -1,12 +1,11 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { refOf } from "../../git/repository.ts";
-import { printed, type RunOptions, runGit } from "../../git/run.ts";
+import { printed, type RunOptions, runGit, runGitAsync } from "../../git/run.ts";
 import { Unusable } from "../../machine/errors.ts";
 import type { Environment } from "../../machine/host.ts";
-import { fillTree, submodulesIn } from "../trees/contents.ts";
+import { checkOutIn, cloneInto, fillTree, submodulesIn } from "../trees/contents.ts";
 import { anonymousEnvironment } from "../trees/environment.ts";
-import { POINTERS_ONLY } from "../trees/lfs.ts";
 import { type Failure, failureToFetch } from "../trees/step.ts";
 import type { Box } from "./box.ts";
 
@@ -27,6 +26,16 @@ export function inOrigin(box: Box, args: string[], options?: RunOptions): string
 
 /** Puts these commits on branches of the box's `origin`, where `git fetch` inside finds them. */
 export function offer(box: Box, heads: Map<string, string>): void {
+  inOrigin(box, prepareOffer(box, heads), { settings: BY_COMMIT });
+}
+
+/** The same for a first offer, which copies all of the history. */
+export async function offerAsync(box: Box, heads: Map<string, string>): Promise<void> {
+  await runGitAsync(box.origin, gitEnvironment(box), prepareOffer(box, heads), { settings: BY_COMMIT });
+}
+
+/** Makes the `origin` if there is none, and returns the fetch. */
+function prepareOffer(box: Box, heads: Map<string, string>): string[] {
   const { channel, origin, given } = box;
   const { repository } = channel;
   if (!existsSync(origin)) {
@@ -35,32 +44,32 @@ export function offer(box: Box, heads: Map<string, string>): void {
   }
   const refspecs = [...heads].map(([branch, commit]) => `+${commit}:${refOf(branch)}`);
   const flags = ["--quiet", "--keep", "--update-shallow", "--no-write-fetch-head"];
-  inOrigin(box, ["fetch", ...flags, "--", repository.root, ...refspecs], { settings: BY_COMMIT });
+  return ["fetch", ...flags, "--", repository.root, ...refspecs];
 }
 
 /**
  * Makes the clone, at a commit that was offered. This is the last time that git runs there from outside. `base` is the
  * head of the default branch.
  */
-export function checkOut(
+export async function checkOut(
   box: Box,
   { commit, base }: { commit: string; base: string },
   branch: string | null,
-): Failure | null {
+): Promise<Failure | null> {
   const { channel, tree, origin } = box;
   const env = gitEnvironment(box);
-  runGit(tree, env, ["clone", "--quiet", "--shared", "--no-checkout", "--template=", "--", origin, "."]);
+  await cloneInto(tree, env, origin);
   const onto = branch ? ["--no-track", "-B", branch] : ["--detach"];
-  runGit(tree, env, ["checkout", "--quiet", ...onto, commit], { settings: POINTERS_ONLY });
-  return failureToFetch(() => {
+  await checkOutIn(tree, env, ...onto, commit);
+  return failureToFetch(async () => {
     if (commit !== base) requireKnownSubmodules(box, commit, base);
-    for (const submodule of Object.keys(fillTree(channel.repository, tree, env)))
-      stopBorrowing(submodule, env);
+    for (const submodule of Object.keys(await fillTree(channel.repository, tree, env)))
+      await stopBorrowing(submodule, env);
   });
 }
 
 /** A submodule borrows from the user's own copy. It takes what its commit needs, and none of her branches. */
-function stopBorrowing(submodule: string, env: Environment): void {
+async function stopBorrowing(submodule: string, env: Environment): Promise<void> {
   const deletions = runGit(submodule, env, [
     "for-each-ref",
     "--format=delete %(refname)",
@@ -69,7 +78,7 @@ function stopBorrowing(submodule: string, env: Environment): void {
   ]).stdout;
   runGit(submodule, env, ["update-ref", "--no-deref", "--stdin"], { input: deletions });
   runGit(submodule, env, ["reflog", "expire", "--expire=all", "--all"]);
-  runGit(submodule, env, ["repack", "-a", "-d", "--quiet"]);
+  await runGitAsync(submodule, env, ["repack", "-a", "-d", "--quiet"]);
   rmSync(join(submodule, ".git/objects/info/alternates"), { force: true });
 }
 

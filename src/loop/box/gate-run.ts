@@ -1,9 +1,10 @@
+import { rm } from "node:fs/promises";
 import type { Channel } from "../../authority/channel.ts";
 import { hostsNamedIn, refusalUnlessAllMay } from "../../authority/network.ts";
 import type { LoopTable } from "../../channel/manifest/read-loop.ts";
 import type { Progress, Trial } from "../test-run.ts";
 import { type Network, scratchBox } from "./box.ts";
-import { checkOut, offer } from "./clone.ts";
+import { checkOut, offerAsync } from "./clone.ts";
 import { keepDownloads, lendDownloads } from "./downloads.ts";
 import { runInside } from "./run-inside.ts";
 
@@ -35,8 +36,8 @@ export async function tryInBox(
   };
   try {
     progress?.("checkout", `git checkout ${commit.slice(0, 12)}`);
-    offer(box, new Map([[defaultBranch, commit]]));
-    const unfetched = checkOut(box, { commit, base }, null);
+    await offerAsync(box, new Map([[defaultBranch, commit]]));
+    const unfetched = await checkOut(box, { commit, base }, null);
     if (unfetched) return { passed: false, step: "setup", ...unfetched };
     await lendDownloads(box);
     await box.furnish();
@@ -57,6 +58,9 @@ export async function tryInBox(
     }
     return { passed: true };
   } finally {
+    box.close();
+    // Installed packages take seconds to delete. What cannot be entered is left for the slower way.
+    await rm(box.folder, { recursive: true, force: true }).catch(() => {});
     box.remove();
   }
 }

@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
 import { Repository } from "../../git/repository.ts";
-import { listed, NO_FOLDER, runGit } from "../../git/run.ts";
+import { listed, NO_FOLDER, runGit, runGitAsync } from "../../git/run.ts";
 import { Unusable } from "../../machine/errors.ts";
 import type { Environment } from "../../machine/host.ts";
 import { anonymousEnvironment } from "./environment.ts";
@@ -38,64 +38,93 @@ export function mainCheckout(repository: Repository): Repository {
 }
 
 /** Gives a new tree of `repository` its LFS files and submodules. Returns each submodule's commit, by folder. */
-export function fillTree(repository: Repository, tree: string, env: Environment): Record<string, string> {
+export function fillTree(
+  repository: Repository,
+  tree: string,
+  env: Environment,
+): Promise<Record<string, string>> {
   const owner = mainCheckout(repository);
   return fill({ tree, env, owner, origin: () => owner.config("remote.origin.url") ?? owner.root });
 }
 
 /** Clones into the empty `folder`, with borrowed objects, no hooks and nothing checked out. */
-export function cloneInto(folder: string, env: Environment, { root }: Repository): void {
-  runGit(folder, env, ["clone", "--quiet", "--shared", "--no-checkout", "--template=", "--", root, "."]);
+export async function cloneInto(folder: string, env: Environment, source: string): Promise<void> {
+  const args = ["clone", "--quiet", "--shared", "--no-checkout", "--template=", "--", source, "."];
+  await runGitAsync(folder, env, args, { settings: ["init.defaultRefFormat=files"] });
 }
 
-function fill(checkout: Checkout): Record<string, string> {
+/** What `git remote remove` does, for a clone that `cloneInto` has just made. Git is slow at it with many branches. */
+export function forgetOrigin(folder: string): void {
+  const strip = (name: string, pattern: RegExp): void => {
+    const file = join(folder, ".git", name);
+    if (existsSync(file)) writeFileSync(file, readFileSync(file, "latin1").replace(pattern, ""), "latin1");
+  };
+  strip("config", /(?<=\n)\[(remote|branch) [^\n]*\n(\t[^\n]*\n)*/g);
+  strip("packed-refs", /^\w+ refs\/remotes\/.*\n/gm);
+  for (const name of ["refs/remotes", "logs/refs/remotes"])
+    rmSync(join(folder, ".git", name), { recursive: true, force: true });
+}
+
+/** `onto` ends with the commit. LFS files are left for `fillTree`. */
+export async function checkOutIn(tree: string, env: Environment, ...onto: string[]): Promise<void> {
+  await runGitAsync(tree, env, ["checkout", "--quiet", ...onto], { settings: POINTERS_ONLY });
+}
+
+async function fill(checkout: Checkout): Promise<Record<string, string>> {
   const { tree, env, owner } = checkout;
-  const entries = listed(runGit(tree, env, ["ls-files", "--stage", "-z"]));
+  await fillLfs(tree, env, owner);
+  if (!existsSync(join(tree, ".gitmodules"))) return {};
+  const entries = listed(await runGitAsync(tree, env, ["ls-files", "--stage", "-z"]));
   const stages = new Map(entries.map((entry) => [entry.slice(entry.indexOf("\t") + 1), entry]));
-  fillLfs(tree, env, [...stages.keys()], owner);
   const commits: Record<string, string> = {};
   for (const submodule of stages.has(".gitmodules") ? submodulesIn(tree, env) : []) {
     const commit = /^160000 (\w+)/.exec(stages.get(submodule.path ?? "") ?? "")?.[1];
     const folder = join(tree, submodule.path ?? "");
     if (!commit || submodule.update === "none" || folder in commits) continue;
-    Object.assign(commits, { [folder]: commit }, fill(checkOut(checkout, submodule, folder, commit)));
+    Object.assign(
+      commits,
+      { [folder]: commit },
+      await fill(await checkOut(checkout, submodule, folder, commit)),
+    );
   }
   return commits;
 }
 
 /** The commit's own `.gitmodules` is untrusted, so `git submodule`, which would obey it, is not used. */
-function checkOut(
+async function checkOut(
   parent: Checkout,
   { name, path, url = "" }: Submodule,
   tree: string,
   commit: string,
-): Checkout {
+): Promise<Checkout> {
   const { env } = parent;
   const { owner, trusted } = knownTo(parent, name);
   const named = withoutCredentials(absolute(url, parent.origin()));
-  if (owner) cloneInto(tree, env, owner);
+  if (owner) await cloneInto(tree, env, owner.root);
   else runGit(tree, env, ["init", "--quiet", "--template="]);
   runGit(tree, env, ["config", "remote.origin.url", trusted ? withoutCredentials(trusted) : named]);
 
   const lacks = (): boolean =>
     runGit(tree, env, ["cat-file", "-e", commit], { answers: [1, 128] }).status !== 0;
-  const fetch = (from: string, given: Environment, settings: string[]): string =>
-    runGit(
-      tree,
-      { ...given, GIT_TERMINAL_PROMPT: "0" },
-      ["fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", "--", from, commit],
-      { answers: [1, 128], settings },
+  const fetch = async (from: string, given: Environment, settings: string[]): Promise<string> =>
+    (
+      await runGitAsync(
+        tree,
+        { ...given, GIT_TERMINAL_PROMPT: "0" },
+        ["fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", "--", from, commit],
+        { answers: [1, 128], settings },
+      )
     ).stderr;
   const anonymous = { ...anonymousEnvironment(env, NO_FOLDER), TMPDIR: env.TMPDIR, GIT_CONFIG_NOSYSTEM: "1" };
   let said = "";
-  if (trusted && parent.owner && lacks()) said += fetch(trusted, parent.owner.host.env, []);
-  if (lacks()) said += fetch(named, anonymous, NETWORK_ONLY);
+  if (trusted && parent.owner && lacks()) said += await fetch(trusted, parent.owner.host.env, []);
+  if (lacks()) said += await fetch(named, anonymous, NETWORK_ONLY);
   if (lacks())
     throw new Unusable(
       "no-submodule",
       `${said}Commit ${commit.slice(0, 12)} of the submodule ${path} is not to be had. If it is private, fetch it in your own checkout, with git submodule update --init --recursive.`,
     );
-  runGit(tree, env, ["checkout", "--quiet", "--detach", commit], { settings: POINTERS_ONLY });
+  await checkOutIn(tree, env, "--detach", commit);
   return { tree, env, owner, origin: () => trusted ?? named };
 }
 

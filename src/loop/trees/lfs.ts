@@ -1,7 +1,8 @@
-import { existsSync, lstatSync, readFileSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join, resolve } from "node:path";
 import type { Repository } from "../../git/repository.ts";
-import { printed, runGit } from "../../git/run.ts";
+import { printed, runGitAsync } from "../../git/run.ts";
 import { Unusable } from "../../machine/errors.ts";
 import type { Environment } from "../../machine/host.ts";
 
@@ -9,27 +10,32 @@ import type { Environment } from "../../machine/host.ts";
 export const POINTERS_ONLY = ["filter.lfs.smudge=", "filter.lfs.process=", "filter.lfs.required=false"];
 
 /** Replaces LFS pointers with their files. `owner` is the user's copy, which downloads what it lacks. */
-export function fillLfs(tree: string, env: Environment, paths: string[], owner: Repository | null): void {
-  if (!paths.some((path) => basename(path) === ".gitattributes" && namesLfs(join(tree, path)))) return;
+export async function fillLfs(tree: string, env: Environment, owner: Repository | null): Promise<void> {
+  if (!(await namesLfs(tree))) return;
   const settings = owner ? [`lfs.storage=${storageOf(owner)}`] : [];
-  const git = (args: string[], answers: number[] = []): string =>
-    printed(runGit(tree, env, args, { answers, settings }));
-  if (git(["lfs", "version"], [1]) === "")
+  const git = async (args: string[], answers: number[] = []): Promise<string> =>
+    printed(await runGitAsync(tree, env, args, { answers, settings }));
+  if ((await git(["lfs", "version"], [1])) === "")
     throw new Unusable(
       "no-lfs",
       "This project keeps files in Git LFS. Install git-lfs, and put it on the PATH.",
     );
-  if (git(["config", "--get", "filter.lfs.clean"], [1]) === "")
-    git(["lfs", "install", "--local", "--skip-repo"]);
-  const fill = (): string | undefined => {
-    git(["lfs", "checkout"]);
-    return /^\w+ - (.+)$/m.exec(git(["lfs", "ls-files"]))?.[1];
+  if ((await git(["config", "--get", "filter.lfs.clean"], [1])) === "")
+    await git(["lfs", "install", "--local", "--skip-repo"]);
+  const fill = async (): Promise<string | undefined> => {
+    await git(["lfs", "checkout"]);
+    return /^\w+ - (.+)$/m.exec(await git(["lfs", "ls-files"]))?.[1];
   };
-  if (fill() === undefined) return;
-  if (!owner) git(["lfs", "fetch"]);
+  if ((await fill()) === undefined) return;
+  if (!owner) await git(["lfs", "fetch"]);
   else if (owner.config("remote.origin.url") ?? owner.config("lfs.url"))
-    owner.git(["lfs", "fetch", "origin", git(["rev-parse", "HEAD"])]);
-  const missing = fill();
+    await runGitAsync(owner.root, owner.host.env, [
+      "lfs",
+      "fetch",
+      "origin",
+      await git(["rev-parse", "HEAD"]),
+    ]);
+  const missing = await fill();
   if (missing !== undefined)
     throw new Unusable(
       "no-lfs-file",
@@ -37,9 +43,15 @@ export function fillLfs(tree: string, env: Environment, paths: string[], owner: 
     );
 }
 
-function namesLfs(file: string): boolean {
-  const isFile = lstatSync(file, { throwIfNoEntry: false })?.isFile() === true;
-  return isFile && /^[^#\n]*\sfilter=lfs\b/m.test(readFileSync(file, "utf8"));
+/** Whether any `.gitattributes` in a new checkout does. It follows no link. */
+async function namesLfs(folder: string): Promise<boolean> {
+  // A name that is not UTF-8 leads nowhere, once it has been read as text.
+  if (!existsSync(folder)) return false;
+  const entries = await readdir(folder, { withFileTypes: true });
+  const own = entries.find((it) => it.name === ".gitattributes" && it.isFile());
+  if (own && /^[^#\n]*\sfilter=lfs\b/m.test(readFileSync(join(folder, own.name), "utf8"))) return true;
+  const below = entries.filter((it) => it.isDirectory() && it.name !== ".git");
+  return (await Promise.all(below.map(({ name }) => namesLfs(join(folder, name))))).includes(true);
 }
 
 /** Remit pushes with git's hooks off, so the one by which LFS uploads a commit's files does not run. */

@@ -103,8 +103,8 @@ async function build(
   });
   const noted: Preparation = { format: 1, branch, ready: false, included: [], leftovers: {}, submodules: {} };
   tree.note(noted);
-  const unfetched = failureToFetch(() => {
-    noted.submodules = fillTree(repository, tree.path, host.env);
+  const unfetched = await failureToFetch(async () => {
+    noted.submodules = await fillTree(repository, tree.path, host.env);
   });
   noted.included = include(channel, tree, base);
   const failure = unfetched ?? (await setUp(channel, tree, stop));

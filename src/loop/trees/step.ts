@@ -41,9 +41,9 @@ export async function runStep(
 }
 
 /** Null if `fetch` got the files that a commit keeps outside the repository. */
-export function failureToFetch(fetch: () => void): Failure | null {
+export async function failureToFetch(fetch: () => Promise<unknown>): Promise<Failure | null> {
   try {
-    fetch();
+    await fetch();
     return null;
   } catch (error) {
     if (!(error instanceof RemitError)) throw error;
