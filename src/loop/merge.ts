@@ -17,6 +17,7 @@ import { testUntested } from "./merge-untested.ts";
 import { type PullSnapshot, readPulls } from "./pull-snapshot.ts";
 import { type Runner, requireRole } from "./roles.ts";
 import { testKey } from "./test-memory.ts";
+import { isCheckedAsMerged, whoNeedsTest } from "./test-need.ts";
 import { BatchTests, followUp, type PullTest } from "./test-pull.ts";
 
 export type { Merged };
@@ -114,10 +115,19 @@ class Queue {
 
     const faults = faultsOf(first);
     const isWorthTesting = named !== null || faults.length === 0 || isToBeAsked(first, faults);
-    if (context.board.halt || !isWorthTesting || !isTested(channel, first))
+    const needsTest = await whoNeedsTest(context, [first, ...others], this.outcomes);
+    if (context.board.halt || !isWorthTesting || !needsTest(first))
       return this.conclude(context, first, faults, null, []);
+    if (this.onTheWay.length === 0 && isCheckedAsMerged(channel, first))
+      return this.conclude(
+        context,
+        first,
+        faults,
+        null,
+        batchOf(channel, runner.participant, [first]).members,
+      );
 
-    const fit = others.filter((it) => faults.length + faultsOf(it).length === 0 && isTested(channel, it));
+    const fit = others.filter((it) => faults.length + faultsOf(it).length === 0 && needsTest(it));
     const batch = batchOf(channel, runner.participant, [first, ...fit], this.cached);
     const [expected] = this.onTheWay;
     if (expected) {
@@ -155,7 +165,7 @@ class Queue {
     return pulls;
   }
 
-  /** `passed` starts with `first`, unless that failed its test or needs none. */
+  /** `passed` starts with `first`, unless that failed its test, or no test or check has seen what merging it gives. */
   private async conclude(
     context: LoopContext,
     first: PullSnapshot,
@@ -238,11 +248,6 @@ function passOn({ base }: Batch, flaky: boolean): PullTest {
 async function batchSize({ channel: { manifest, defaultBranch }, forge }: LoopContext): Promise<number> {
   const { batch, test } = manifest.loop;
   return batch === 1 || test === null || (await forge.mergeQueue?.isOn(defaultBranch)) ? 1 : batch;
-}
-
-/** While a check holds the merge up, a test would settle nothing. */
-function isTested({ manifest }: Channel, { checks, empty }: PullSnapshot): boolean {
-  return manifest.loop.test !== null && checks?.unmet.length === 0 && !checks.replacesTest && !empty;
 }
 
 /** An approver whose key is at hand needs no role, unless a rule denies it to her. The gate is the same for her. */

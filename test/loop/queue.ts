@@ -8,7 +8,7 @@ import { workshop } from "./workshop.ts";
  * A workshop whose test fails on a file `bad`, on `a` beside `b`, and on `x` without `y`. Its set-up fails while the
  * machine is `down`, and its test while it is `sick`.
  */
-export async function queueShop({ batch = 8, ...options } = {}) {
+export async function queueShop({ batch = 8, loop: more = {}, ...options } = {}) {
   const folder = scratch();
   const at = (name) => join(folder, name);
   const test = [
@@ -17,7 +17,7 @@ export async function queueShop({ batch = 8, ...options } = {}) {
     `if test -e ${at("flake")}; then rm ${at("flake")}; exit 1; fi`,
     `test ! -e ${at("sick")} && test ! -e bad && ! { test -e a && test -e b; } && { test ! -e x || test -e y; }`,
   ].join("; ");
-  const loop = { setup: `test ! -e ${at("down")}`, test, batch, max_open_pulls: 20 };
+  const loop = { setup: `test ! -e ${at("down")}`, test, batch, max_open_pulls: 20, ...more };
   const shop = await workshop({ ...options, manifest: { loop } });
   /** The tree of each run of the test. */
   const runs = () => (existsSync(at("runs")) ? readFileSync(at("runs"), "utf8").trim().split("\n") : []);
