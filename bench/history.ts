@@ -131,12 +131,13 @@ export async function countTraffic({ cwd, env, hostedSeal }: Year): Promise<Coun
   };
   try {
     await clone("shallow", "--depth=1");
-    const [first, warm] = [await may("shallow"), await may("shallow")];
+    const first = await may("shallow");
     await clone("partial", "--filter=blob:none");
+    const [partial, warm] = [await may("partial"), await may("partial")];
     return {
       "first may, shallow clone, KB": first.bytes / 1000,
       "first may, shallow clone, CPU ms": first.cpu,
-      "first may, blob:none clone, requests": (await may("partial")).requests,
+      "first may, blob:none clone, requests": partial.requests,
       "warm may, bytes": warm.bytes,
     };
   } finally {

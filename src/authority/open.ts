@@ -134,7 +134,7 @@ function checkAndPin(place: Place, authority: Authority, slotBranches: Record<st
   for (const [name, branch] of Object.entries(slotBranches)) {
     const head = branches.head(name);
     if (head !== null) slots[name] = head;
-    if (pin?.seal === seal && pin.slots[name] === slots[name] && !pin.restored) continue;
+    if (pin?.seal === seal && pin.slots[name] === slots[name] && !pin.unchecked) continue;
     const fault = slotFault(branch, authority, pin);
     if (fault) stopped.push(fault);
   }

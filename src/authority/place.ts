@@ -58,7 +58,7 @@ async function placeByAddress(repository: Repository, start: string): Promise<Pl
     // The channel has moved to its host, and this clone's own branches need not be verified again.
     if (isHosted(there) && here?.stateDirectory === there.stateDirectory)
       redirect(repository.host, local, emptyStateDirectory(repository.host));
-    if (isHosted(there)) return warnOfFork(there);
+    if (isHosted(there)) return onOrigin(there);
   }
   here ??= await placeOn(repository, local, start);
   if (!origin && isHosted(here) && here.verified.authority.root !== null && repository.git(["remote"]) !== "")
@@ -73,7 +73,7 @@ async function placeByAddress(repository: Repository, start: string): Promise<Pl
   const isRenamed = there.verified.branch !== null && origin.head(there.defaultBranch) === null;
   if (isRenamed) requireDefaultBranch(there);
   else if (!there.pin) requirePublished(here, there);
-  return warnOfFork(there);
+  return onOrigin(there);
 }
 
 export function isHosted({ verified }: Place): boolean {
@@ -90,14 +90,14 @@ export function noOrigin({ forge, repository }: Manifest): Unusable {
 }
 
 /** Only a warning, since a renamed repository looks the same until its manifest is approved again. */
-function warnOfFork(place: Place): Place {
-  const { repository, branches, verified } = place;
-  const { repository: name } = verified.authority.manifest;
-  const isPath = isAbsolute(branches.address.replace("origin ", ""));
-  if (!isPath && !branches.address.endsWith(`/${name.toLowerCase()}`))
-    repository.host.notice(
-      `warning: origin is not ${name}. If it is a fork, its rules and answers may be out of date.`,
-    );
+export function warnOfFork({ address }: Branches, { repository: name }: Manifest, host: Host): void {
+  const isPath = isAbsolute(address.replace("origin ", ""));
+  if (!isPath && !address.endsWith(`/${name.toLowerCase()}`))
+    host.notice(`warning: origin is not ${name}. If it is a fork, its rules and answers may be out of date.`);
+}
+
+function onOrigin(place: Place): Place {
+  warnOfFork(place.branches, place.verified.authority.manifest, place.repository.host);
   return place;
 }
 

@@ -6,6 +6,7 @@ import { homeOf, ON_WINDOWS } from "../machine/host.ts";
 import { withLock } from "../machine/lock.ts";
 import { screenLine } from "../text/screen.ts";
 import { type Advance, type Branches, type Drafts, keptRef } from "./branches.ts";
+import { FETCH, ifPresent } from "./fetching.ts";
 import { clearRefLock } from "./git-locks.ts";
 import { LocalBranches } from "./local-branches.ts";
 import { type Repository, refOf } from "./repository.ts";
@@ -16,7 +17,6 @@ import { updateLocalBranch } from "./update-local-branch.ts";
 const FETCHED = "refs/remit/origin/";
 /** What `--unshallow` asks for, without its error where another process has just done it. */
 const WHOLE_HISTORY = "--depth=2147483647";
-const FETCH = ["--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"];
 const PUSH = ["--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"];
 const SETTINGS = [
   "remote.origin.mirror=false",
@@ -134,7 +134,7 @@ export class OriginBranches implements Branches {
     const missing = [...checked.matchAll(/^(\w+) missing$/gm)].map(([, commit = ""]) => commit);
     const fetch = (some: string[]): boolean => {
       const refspecs = some.map((commit) => `${commit}:${keptRef(commit)}\n`).join("");
-      return this.run(["fetch", ...FETCH, "--refmap=", "--stdin", "origin"], [1, 128], refspecs).status === 0;
+      return this.run(["fetch", "--quiet", ...FETCH, "--stdin", "origin"], [1, 128], refspecs).status === 0;
     };
     if (missing.length === 0 || fetch(missing)) return;
     // This throws if origin cannot be reached. If it can, one commit that it lacks has failed them all.
@@ -144,15 +144,13 @@ export class OriginBranches implements Branches {
 
   /**
    * Which of these branches origin has, and whether the copy of each is current. `ls-remote` has origin send all of
-   * its branches, while `fetch` names those that it wants. A name that is missing would be an error, so each is
-   * given as a pattern that little else fits, such as `mai*n`. Null unless git's report is understood.
+   * its branches, while `fetch` names those that it wants. Null unless git's report is understood.
    */
   private probe(branches: string[]): Map<string, boolean> | null {
     // It would download what the deepening is about to.
     if (this.repository.shallow) return null;
-    const patterns = branches.map((branch) => `+${refOf(branch).replace(/.$/u, "*$&")}:${copyOf(branch)}*`);
-    const flags = FETCH.filter((flag) => flag !== "--quiet");
-    const args = ["fetch", "--dry-run", "--verbose", "--no-show-forced-updates", ...flags, "--refmap="];
+    const patterns = branches.map((branch) => ifPresent(branch, copyOf(branch)));
+    const args = ["fetch", "--dry-run", "--verbose", "--no-show-forced-updates", ...FETCH];
     const { status, stderr } = this.run([...args, "origin", ...patterns], [1, 128]);
     // Whatever origin itself says begins with "remote:", and no name of a ref holds a space.
     const lines = [...stderr.matchAll(/^ (.) .* -> (refs\/\S+)/gm)];
@@ -176,7 +174,7 @@ export class OriginBranches implements Branches {
     const listing = await runUntil(repository, listingOf(branches), deadline);
     const listed = listing && refsIn(listing);
     const due = [...(listed ?? [])].filter(([, commit]) => !repository.resolve(commit)).map(([ref]) => ref);
-    const fetch = ["fetch", ...FETCH, "--no-auto-maintenance", "--refmap=", "origin", ...due];
+    const fetch = ["fetch", "--quiet", ...FETCH, "origin", ...due];
     const current = due.length === 0 || (await runUntil(repository, fetch, deadline)) ? listed : null;
     const fetched = current ?? this.fetched();
     for (const branch of branches) {
@@ -195,7 +193,7 @@ export class OriginBranches implements Branches {
       await clearRefLock(join(repository.commonDirectory, `${copyOf(branch)}.lock`));
     const refspecs = branches.map((branch) => `+${refOf(branch)}:${copyOf(branch)}`);
     const depth = repository.shallow ? [WHOLE_HISTORY] : [];
-    this.run(["fetch", ...FETCH, ...depth, "--refmap=", "origin", ...refspecs]);
+    this.run(["fetch", "--quiet", ...FETCH, ...depth, "origin", ...refspecs]);
     if (repository.shallow)
       repository.shallow = repository.git(["rev-parse", "--is-shallow-repository"]) === "true";
     return this.fetched();

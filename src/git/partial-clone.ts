@@ -1,14 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { FETCH, NO_NEGOTIATION } from "./fetching.ts";
 import type { Repository } from "./repository.ts";
-
-const FETCH = [
-  "--quiet",
-  "--no-tags",
-  "--no-write-fetch-head",
-  "--no-auto-maintenance",
-  "--no-recurse-submodules",
-];
 
 /**
  * A clone made with `--filter` fetches each blob that it lacks when that is read, in an exchange of its own. This
@@ -20,10 +13,10 @@ export function fetchMissingBlobs(repository: Repository, blobs: string[]): void
   const present = new Set(repository.git([...listing, "--stdin"], `${blobs.join("\n")}\n`).split("\n"));
   const missing = blobs.filter((blob) => !present.has(blob));
   if (missing.length === 0) return;
-  repository.run(["fetch", ...FETCH, "--filter=blob:none", "--stdin", "origin"], {
+  repository.run(["fetch", "--quiet", ...FETCH, "--filter=blob:none", "--stdin", "origin"], {
     input: `${missing.join("\n")}\n`,
     answers: [1, 128],
-    settings: ["fetch.negotiationAlgorithm=noop"],
+    settings: [NO_NEGOTIATION],
   });
 }
 

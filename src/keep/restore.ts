@@ -95,7 +95,7 @@ function pinUnlessPinned({
   if (root === null || seal === null || head === null) return;
   changePin(
     stateDirectory,
-    (pin) => pin ?? { format: 1, branch, root, seal, slots: { [STATE_BRANCH]: head }, restored: true },
+    (pin) => pin ?? { format: 1, branch, root, seal, slots: { [STATE_BRANCH]: head }, unchecked: true },
   );
 }
 

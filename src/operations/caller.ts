@@ -47,6 +47,9 @@ export type Signing =
       question: string | null;
     };
 
+/** As much of a channel as it takes to tell who acts. */
+type Whereabouts = Pick<Channel, "inGit" | "repository" | "manifest">;
+
 /** A participant at work in a channel. */
 export type Actor = Runner & { channel: Channel };
 
@@ -117,12 +120,12 @@ export abstract class Caller {
     return participant ? { participant, run: this.run } : undefined;
   }
 
-  private connectedIn({ inGit, repository }: Channel): string | undefined {
+  private connectedIn({ inGit, repository }: Whereabouts): string | undefined {
     return inGit ? soleParticipant(repository.root, platformsAround(this.host.env)) : undefined;
   }
 
   /** If nobody is named, a coding agent's command acts as the participant that its program was connected as. */
-  participantIn(channel: Channel, written: string | undefined = this.as): Participant {
+  participantIn(channel: Whereabouts, written: string | undefined = this.as): Participant {
     const id = written || this.connectedIn(channel);
     if (id) return requireParticipant(channel.manifest, id);
     throw new Unusable("no-actor", "Nobody is named to act.").advise(

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import * as v from "valibot";
 import { describeAuthority } from "../authority/channel.ts";
 import * as permissions from "../authority/may.ts";
@@ -5,6 +6,7 @@ import type { TriedRule } from "../authority/try-edits.ts";
 import { misuse } from "../machine/errors.ts";
 import type { History } from "../oversight/rule-history.ts";
 import type { ShownRules } from "../oversight/show-rules.ts";
+import type { Caller } from "./caller.ts";
 import { Flag, Limit, operation, Text, ThreadNumber } from "./operation.ts";
 
 /** Only `allowed: true` is a yes. `use` spends the approval that this decision gave. */
@@ -17,6 +19,9 @@ export const may = operation({
       throw misuse(
         (name) => `${name("at")} only looks back. Leave out ${name("use")} and ${name("record")}.`,
       );
+    const isPlain = use === undefined && at === undefined && !record;
+    const early = isPlain && caller.host.env.REMIT_ROOT && (await mayWithoutHistory(caller, action));
+    if (early) return early;
     const channel = await caller.channel(at);
     const call = { participant: caller.participantIn(channel), action, role: caller.role };
     // Only a participant with a loop role can hold a claim, so no other pays for reading them.
@@ -34,6 +39,21 @@ export const may = operation({
     return { ...permission, recorded: await recordCheck(channel, call, permission) };
   },
 });
+
+/** A CI job's shallow clone need not be deepened for this. Null if it must be after all. */
+async function mayWithoutHistory(caller: Caller, action: string): Promise<permissions.Permission | null> {
+  const { Repository } = await import("../git/repository.ts");
+  const repository = existsSync(caller.directory) ? Repository.find(caller.directory, caller.host) : null;
+  if (!repository?.shallow) return null;
+  const authority = (await import("../authority/recent.ts")).recentAuthority(repository);
+  if (!authority) return null;
+  const participant = caller.participantIn({ inGit: true, repository, manifest: authority.manifest });
+  const [free, holding] = [[], participant.loopRoles].map((held) =>
+    permissions.may(authority, participant, action, caller.role, held),
+  );
+  // Which claims it holds is in the slots, which have not been read.
+  return free && free.allowed === holding?.allowed ? free : null;
+}
 
 /** What `may` would tell the participant `for` if a draft were in force. It allows nothing. */
 export const tryRule = operation({

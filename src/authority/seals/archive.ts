@@ -1,4 +1,4 @@
-import { changesTo } from "../../git/history.ts";
+import { type Change, changesTo } from "../../git/history.ts";
 import type { Repository } from "../../git/repository.ts";
 import { readBlobs } from "../../git/trees.ts";
 import { sha256 } from "../../machine/digest.ts";
@@ -40,7 +40,8 @@ export interface Archive {
 export function sealFilesIn(repository: Repository, head: string | null): SealFile[] {
   if (head === null) return [];
   const weigh = (files: SealFile[]): number => files.reduce((sum, { bytes }) => sum + bytes.length, 0);
-  return [...repository.recall("seal files", [head], () => readSealFiles(repository, head), weigh)];
+  const read = (): SealFile[] => readSealFiles(repository, changesTo(repository, head, [SEALS]));
+  return [...repository.recall("seal files", [head], read, weigh)];
 }
 
 /** Checking the signatures of a long chain takes a while, and one command may ask for it several times. */
@@ -49,9 +50,9 @@ export function archiveAt(repository: Repository, head: string | null): Archive 
   return repository.recall("archive", [head ?? ""], read, ({ candidates }) => candidates.length * SEAL_BYTES);
 }
 
-function readSealFiles(repository: Repository, head: string): SealFile[] {
+export function readSealFiles(repository: Repository, found: Pick<Change, "path" | "blob">[]): SealFile[] {
   const versions = new Map<string, { name: string; blob: string }>();
-  for (const { path, blob } of changesTo(repository, head, [SEALS])) {
+  for (const { path, blob } of found) {
     if (blob !== null) versions.set(`${blob} ${path}`, { name: path.slice(SEALS.length + 1), blob });
   }
   const blobs = readBlobs(

@@ -13,8 +13,8 @@ const Pin = v.object({
   root: v.string(),
   seal: v.string(),
   slots: v.record(v.string(), v.string()),
-  /** It was made by `restore`, so these heads have yet to be found sound. */
-  restored: v.optional(v.literal(true)),
+  /** The slots at these heads have yet to be read and found sound. */
+  unchecked: v.optional(v.literal(true)),
 });
 
 /** The newest state of a sealed channel that this machine has verified. History may not lose it. */

@@ -4,8 +4,12 @@ import type { SlotVersion, SlotView } from "../../git/slots.ts";
 import { Time } from "../../machine/json.ts";
 import { type Authority, STATE_BRANCH } from "../channel.ts";
 
+export const RESTORED_FOLDER = "restored";
+
 /** The last commit of `remit-state` in every backup writes this slot, so whatever is made from the file has it. */
-export const RESTORED = slotKind("restored", v.object({ format: v.literal(1), time: Time }), { flat: true });
+export const RESTORED = slotKind(RESTORED_FOLDER, v.object({ format: v.literal(1), time: Time }), {
+  flat: true,
+});
 
 export const BACKUP = "backup";
 
