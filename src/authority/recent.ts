@@ -12,13 +12,14 @@ import { isReadOnly, MIB } from "../machine/files.ts";
 import { type Authority, SLOT_BRANCHES, STATE_BRANCH } from "./channel.ts";
 import { sealedAuthority } from "./in-force.ts";
 import { anchorsOf, warnOfFork } from "./place.ts";
-import { archiveOf, readSealFiles } from "./seals/archive.ts";
+import { type Archive, archiveOf, readSealFiles } from "./seals/archive.ts";
 import { backUp, filesOf } from "./seals/backup.ts";
-import { verifyChain } from "./seals/chain.ts";
+import { type Anchors, verifyChain } from "./seals/chain.ts";
+import type { Link } from "./seals/links.ts";
 import { movePin, type Pin, readPin } from "./seals/pin.ts";
 import { RESTORED_FOLDER } from "./seals/restored.ts";
-import { parseSeal, SEALS, type Statement, short } from "./seals/seal.ts";
-import { directoryPinning, noteRootOf, rootLeftBy, stateDirectoryOf } from "./seals/state-directory.ts";
+import { parseSeal, SEALS, type Statement, sealName, short } from "./seals/seal.ts";
+import { directoryPinning, noteRootOf, stateDirectoryOf } from "./seals/state-directory.ts";
 import { manifestAt } from "./seals/verified-state.ts";
 
 // A seal names the commit that it was signed on, and a later seal holds its hash. So no later seal can be in that
@@ -71,31 +72,23 @@ function verifyAndPin(
   const own = clone.heads([branch, ...SLOT_BRANCHES]);
   if ([...own].some(([name, commit]) => name !== branch || !repository.isAncestor(commit, head))) return null;
 
-  const later = changesTo(repository, head, [SEALS], base);
-  const before = listFiles(repository, base, [SEALS]).filter(({ regular }) => regular);
-  const archive = archiveOf(readSealFiles(repository, [...before, ...later]));
   const anchors = anchorsOf(clone.host, pin);
-  const { links, pending, stopped, successors } = verifyChain(archive, anchors);
-  const [first, tip] = [links[0], links.at(-1)];
-  if (!first || !tip || stopped.length + successors.length > 0) return null;
-  // A statement or signature that is not accounted for may belong to a rival whose other files are further back.
-  const known = new Set(
-    filesOf([...links, ...pending], archive.objects).map(({ name }) => `${SEALS}/${name}`),
-  );
-  if (later.some(({ path, blob }) => blob !== null && /\.(json|sig)$/.test(path) && !known.has(path)))
-    return null;
+  const chain = chainSince(repository, base, head, anchors);
+  const [first, tip] = [chain?.links[0], chain?.links.at(-1)];
+  if (!chain || !first || !tip) return null;
 
-  const authority = sealedAuthority(links, tip, archive.objects, manifestAt(repository, head, folder) ?? "");
+  const { links, objects } = chain;
+  const authority = sealedAuthority(links, tip, objects, manifestAt(repository, head, folder) ?? "");
   const isSettled =
     authority.stopped.length === 0 &&
     FORGES[authority.manifest.forge].hosted &&
     [tip.statement.branch, pin?.branch ?? branch].every((each) => each === branch) &&
-    (pin !== null || (!directoryPinning(clone.host, first.hash) && !rootLeftBy(clone, first.hash)));
+    (pin !== null || !directoryPinning(clone.host, first.hash));
   const slots = isSettled && soundSlots(excerpt, tip.statement, pin);
   if (!slots) return null;
 
   const recent = links.slice(links.findIndex(({ hash }) => hash === anchors.named));
-  backUp(stateDirectory, filesOf(recent, archive.objects));
+  backUp(stateDirectory, filesOf(recent, objects));
   movePin(stateDirectory, pin, {
     format: 1,
     branch,
@@ -107,6 +100,35 @@ function verifyAndPin(
   noteRootOf(clone, first.hash);
   warnOfFork(origin, authority.manifest, clone.host);
   return authority;
+}
+
+/** The chain that the seals at `base` make with all that were written after it, unless anything is amiss. */
+function chainSince(
+  repository: Repository,
+  base: string,
+  head: string,
+  anchors: Anchors,
+): { links: Link[]; objects: Archive["objects"] } | null {
+  const before = listFiles(repository, base, [SEALS]).filter(({ regular }) => regular);
+  const stood = new Map(before.map(({ path, blob }) => [path, blob]));
+  const later = changesTo(repository, head, [SEALS], base).filter(
+    ({ path, blob }) => blob !== null && blob !== stood.get(path),
+  );
+  // Where there is a pin, `REMIT_ROOT` does not excuse what came after it from being signed.
+  const archive = archiveOf(
+    readSealFiles(repository, [...before, ...later]),
+    anchors.newest ?? anchors.named,
+  );
+  const { links, pending, stopped, successors } = verifyChain(archive, anchors);
+  const known = new Set(
+    [...links, ...pending].map(({ statement, hash }) => sealName(statement.sequence, hash)),
+  );
+  // It may belong to a rival whose other files are further back.
+  const hasStranger = later.some(({ path }) => {
+    const name = /([\da-f]+-[\da-f]+)\.[^/]+$/.exec(path)?.[1];
+    return name !== undefined && !known.has(name);
+  });
+  return hasStranger || stopped.length + successors.length > 0 ? null : { links, objects: archive.objects };
 }
 
 /**

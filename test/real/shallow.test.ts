@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { instruction, makeChannel } from "../rig/channel.ts";
+import { instruction, makeChannel, makeKey } from "../rig/channel.ts";
 import { hostOnGitea } from "../rig/gitea.ts";
 import { hostOnGithub } from "../rig/github.ts";
 import { git } from "../rig/scratch.ts";
@@ -84,7 +84,10 @@ describe.each([
     expect(state()).toEqual(before);
 
     await approve(rig, NO_DEPLOYS);
-    expect(await ci.may()).toEqual([1, "spared"]);
+    expect([await ci.may(), await ci.may()]).toEqual([
+      [1, "spared"],
+      [1, "spared"],
+    ]);
     expect((await ci.run("audit")).json.findings).toEqual([]);
     expect(await ci.may()).toEqual([1, "deepened"]);
   });
@@ -96,6 +99,25 @@ test("a tier that was lowered at the head holds", async () => {
   expect(await ci.may("notes.write")).toEqual([0, "spared"]);
   push(rig, { "channel.toml": rig.read("channel.toml").replace('"standard"', '"restricted"') });
   expect(await ci.may("notes.write")).toEqual([1, "spared"]);
+});
+
+test("a rule that a majority signed long before still names its signers", async () => {
+  const cast = Object.fromEntries(
+    ["ana", "ben"].map((id) => [id, { name: id, kind: "human", roles: ["approver"], signs: true }]),
+  );
+  const rig = await hostedRig(hostOnGithub, { cast, manifest: { approval: "majority" } });
+  for (const files of [
+    deployRule({ version: 2, allows: ["deploy:*"] }),
+    mailRule(1),
+    mailRule(2),
+    mailRule(3),
+  ]) {
+    rig.write(files);
+    for (const id of ["ben", "ana"]) await rig.as(id)("approve", ...Object.keys(files), "--yes");
+  }
+  const ci = job(rig, statements(rig)[4]);
+  expect((await ci.run("may", "deploy:staging")).json.reasons).toMatchObject([{ approver: "ana, ben" }]);
+  expect(await ci.may()).toEqual([0, "spared"]);
 });
 
 test("a later seal governs, however its files were buried", async () => {
@@ -151,6 +173,24 @@ describe("the whole history is read, and stops the grant, if", () => {
     git(copy, "update-ref", "refs/heads/main", start);
     git(ci.home, "clone", "-q", "--depth=1", `file://${copy}`, "second");
     expect((await ci.run("may", "deploy:staging", "--dir", join(ci.home, "second"))).code).toBe(1);
+  });
+
+  test("REMIT_ROOT names a seal that descends from the pinned one through a forgery", async () => {
+    const rig = await hostedRig();
+    const pinned = await approve(rig);
+    const ci = job(rig, pinned);
+    expect(await ci.may()).toEqual([0, "spared"]);
+    const thief = makeKey(rig.home, "thief");
+    const stolen = { "channel.toml": rig.read("channel.toml").replace(rig.keys.dana.public, thief.public) };
+    const forged = [handmadeSeal(pinned, thief, stolen)];
+    for (const count of [1, 2]) {
+      const again = { "channel.toml": `${stolen["channel.toml"]}# ${count}\n` };
+      forged.push(handmadeSeal(forged.at(-1), thief, again));
+    }
+    push(rig, Object.assign({}, ...forged.map(({ files }) => files)));
+    ci.git("pull", "-q");
+    const env = { REMIT_ROOT: forged.at(-1).hash };
+    expect((await ci.as("atlas", { env })("may", "deploy:staging")).code).toBe(1);
   });
 
   test.each([

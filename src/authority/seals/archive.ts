@@ -26,6 +26,8 @@ export interface Candidate {
   keys: string[];
   /** The statement, then the signatures that verify. */
   files: [SealFile, ...SealFile[]];
+  /** A trusted seal descends from it, so it counts, and its signatures were not looked at. */
+  vouched?: true;
 }
 
 export interface Archive {
@@ -66,8 +68,8 @@ export function readSealFiles(repository: Repository, found: Pick<Change, "path"
   });
 }
 
-/** Keeps what is what its name says it is, and drops the rest. */
-export function archiveOf(files: SealFile[]): Archive {
+/** Keeps what is what its name says it is, and drops the rest. `trusted` is a seal that is known to count. */
+export function archiveOf(files: SealFile[], trusted: string | null = null): Archive {
   const objects = new Map<string, Buffer>();
   const named = new Map<string, Candidate[]>();
   for (const file of files.filter(({ name }) => !name.endsWith(".sig"))) {
@@ -80,16 +82,35 @@ export function archiveOf(files: SealFile[]): Archive {
     if (file.name === `${name}.json`)
       named.set(name, [...others, { hash, ...seal, keys: [], files: [file] }]);
   }
+  const candidates = [...named.values()].flat();
+  for (const candidate of supersededBy(trusted, candidates)) candidate.vouched = true;
   for (const file of files) {
     const name = /^([\da-f-]+)\.[\w.-]{1,64}\.sig$/.exec(file.name)?.[1];
     for (const candidate of named.get(name ?? "") ?? []) {
+      if (candidate.vouched) continue;
       const key = signerOf(file.bytes.toString(), "remit-seal", candidate.files[0].bytes);
       if (key === null || candidate.keys.includes(key)) continue;
       candidate.keys.push(key);
       candidate.files.push(file);
     }
   }
-  return { candidates: [...named.values()].flat(), objects };
+  return { candidates, objects };
+}
+
+/** The seals before this one whose signers no longer matter: none is a start, or brought in a file that it still has. */
+function supersededBy(hash: string | null, candidates: Candidate[]): Candidate[] {
+  const byHash = new Map<string | null, Candidate>(candidates.map((each) => [each.hash, each]));
+  const before = (seal: Candidate | undefined): Candidate | undefined =>
+    byHash.get(seal?.envelope.previous ?? null);
+  const kept = Object.entries(byHash.get(hash)?.statement?.files ?? {});
+  const superseded: Candidate[] = [];
+  for (let seal = before(byHash.get(hash)); seal?.statement; seal = before(seal)) {
+    const [{ files, restart }, earlier] = [seal.statement, before(seal)?.statement?.files];
+    const brings = ([path, digest]: [string, string]): boolean =>
+      files[path] === digest && earlier?.[path] !== digest;
+    if (earlier && !restart && !kept.some(brings)) superseded.push(seal);
+  }
+  return superseded;
 }
 
 /** Approved content, from this machine's backup or else from the default branch's history. */

@@ -62,7 +62,7 @@ export function linksIn({ candidates, objects }: Archive): Links {
       signers,
       candidate: withOneFileToAName(candidate, before.manifest),
     };
-    if (isQuorum(before.manifest, signers)) valid.set(hash, link);
+    if (candidate.vouched || isQuorum(before.manifest, signers)) valid.set(hash, link);
     else if (signers.length > 0) pending.push(link);
   }
   return { valid: [...valid.values()], pending, unreadable };
