@@ -1,8 +1,8 @@
-import { spawn } from "node:child_process";
+import assert from "node:assert/strict";
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, request as forward } from "node:http";
 import type { AddressInfo } from "node:net";
-import { createGunzip } from "node:zlib";
+import startGitea from "../test/rig/gitea-server.ts";
 
 export interface Traffic {
   requests: number;
@@ -10,35 +10,57 @@ export interface Traffic {
   bytes: number;
 }
 
-/** Serves a repository for fetching on loopback, as Gitea does: it hands each request to `git upload-pack`. */
-export async function serveGit(directory: string) {
+export interface GitServer {
+  url: string;
+  /** The repository `dana/channel`, which starts empty. Anyone can read it. */
+  remote: string;
+  /** The same with Dana's token, and past the counting. */
+  pushTo: string;
+  count(work: () => Promise<unknown>): Promise<Traffic>;
+  stop(): Promise<void>;
+}
+
+/** A throw-away Gitea on loopback, behind a relay that counts. It needs `gitea` on the PATH. */
+export async function serveGit(): Promise<GitServer> {
+  let gitea!: { url: string; tokens: { dana: string } };
+  const stopGitea = await startGitea({
+    provide(_: string, started: typeof gitea): void {
+      gitea = started;
+    },
+  });
+  const made = await fetch(`${gitea.url}/api/v1/user/repos`, {
+    method: "POST",
+    headers: { authorization: `token ${gitea.tokens.dana}`, "content-type": "application/json" },
+    body: JSON.stringify({ name: "channel", default_branch: "main" }),
+  });
+  assert.ok(made.ok, await made.text());
+
   let traffic: Traffic = { requests: 0, bytes: 0 };
   const tally = (chunk: Buffer): void => {
     traffic.bytes += chunk.length;
   };
-  const server = createServer((request, response) => {
+  const relay = createServer((request, response) => {
     traffic.requests++;
-    const lists = request.method === "GET";
-    const settings = ["uploadpack.allowFilter=true", "uploadpack.allowAnySHA1InWant=true"];
-    const args = ["upload-pack", "--stateless-rpc", ...(lists ? ["--advertise-refs"] : []), directory];
-    const git = spawn("git", [...settings.flatMap((it) => ["-c", it]), ...args], {
-      env: { PATH: process.env.PATH, GIT_PROTOCOL: `${request.headers["git-protocol"] ?? ""}` },
-      stdio: ["pipe", "pipe", "ignore"],
+    const { method, headers } = request;
+    const onward = forward(gitea.url + request.url, { method, headers }, (reply) => {
+      reply.on("data", tally).pipe(response.writeHead(reply.statusCode ?? 502, reply.headers));
     });
-    response.setHeader("content-type", `application/x-git-upload-pack-${lists ? "advertisement" : "result"}`);
-    if (lists) response.write("001e# service=git-upload-pack\n0000");
-    request.on("data", tally);
-    (request.headers["content-encoding"] === "gzip" ? request.pipe(createGunzip()) : request).pipe(git.stdin);
-    git.stdout.on("data", tally).pipe(response);
+    request.on("data", tally).pipe(onward);
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(relay.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${(relay.address() as AddressInfo).port}`;
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    async count(work: () => Promise<unknown>): Promise<Traffic> {
+    url,
+    remote: `${url}/dana/channel.git`,
+    pushTo: `${gitea.url.replace("//", `//dana:${gitea.tokens.dana}@`)}/dana/channel.git`,
+    async count(work) {
       traffic = { requests: 0, bytes: 0 };
       await work();
       return { ...traffic };
     },
-    stop: () => server.close().closeAllConnections(),
+    async stop() {
+      relay.close().closeAllConnections();
+      await stopGitea();
+    },
   };
 }

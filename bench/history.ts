@@ -7,12 +7,14 @@ import { promisify } from "node:util";
 import { STATE_BRANCH } from "../src/authority/channel.ts";
 import { REMIT } from "./channel.ts";
 import { serveGit, type Traffic } from "./git-server.ts";
-import { timed, verdict } from "./measure.ts";
+import { median, timed, verdict } from "./measure.ts";
 import { printRow } from "./rounds.ts";
 import { buildYear, deployRule, RULE, type Size, type Year } from "./year.ts";
 
 const YEAR: Size = { commits: 20_000, tasks: 3000, seals: 300, pulls: 30 };
 const TENTH: Size = { commits: 2000, tasks: 300, seals: 30, pulls: 3 };
+/** How many new machines make a shallow clone. */
+const JOBS = 7;
 
 type Target = { most: number } | { times: number };
 
@@ -47,7 +49,7 @@ export async function countHistory(scratch: string): Promise<void> {
 }
 
 /** On the local forge, in the owner's checkout of `main`. A script before git on the PATH notes each start. */
-export function countProcesses({ cwd, env, key, size, pulls }: Year): Counts {
+function countProcesses({ cwd, env, key, size, pulls }: Year): Counts {
   const [folder, real] = [
     join(dirname(cwd), "counting"),
     timed(["which", "git"], { cwd, env }).stdout.trim(),
@@ -93,36 +95,25 @@ export function countProcesses({ cwd, env, key, size, pulls }: Year): Counts {
   };
 }
 
-/** Each clone is on a new machine, with `REMIT_ROOT` set to the newest seal. Cloning is not counted. */
-export async function countTraffic({ cwd, env, hostedSeal }: Year): Promise<Counts> {
+/** On Gitea, with `REMIT_ROOT` set to the newest seal. Cloning is not counted. */
+async function countTraffic({ cwd, env, hostedSeal }: Year): Promise<Counts> {
   const scratch = dirname(cwd);
-  const origin = join(scratch, "origin.git");
-  const refspecs = [
-    "refs/heads/agent/*:refs/heads/agent/*",
-    "hosted:refs/heads/main",
-    `hosted-state:refs/heads/${STATE_BRANCH}`,
-  ];
-  timed(["git", "init", "--quiet", "--bare", "--initial-branch=main", origin], { cwd, env });
-  timed(["git", "push", "--quiet", origin, ...refspecs], { cwd, env });
-  timed(["git", "-C", origin, "gc", "--quiet"], { cwd, env });
-  const server = await serveGit(origin);
-  const run = ([file = "", ...args]: string[], machine: string) =>
+  const server = await serveGit();
+  const run = ([file = "", ...args]: string[], machine = "builder") =>
     promisify(execFile)(file, args, {
       cwd: scratch,
       env: {
-        ...env,
-        REMIT_HOME: join(scratch, `${machine}-home`),
+        PATH: env.PATH,
+        HOME: join(scratch, `${machine}-home`),
         REMIT_ROOT: hostedSeal,
         GITEA_URL: server.url,
       },
     });
-  const clone = (machine: string, flag: string) =>
-    run(["git", "clone", "--quiet", flag, `${server.url}/dana/channel.git`, machine], machine);
-  const may = async (machine: string): Promise<Traffic & { cpu: number }> => {
+  const may = async (clone: string): Promise<Traffic & { cpu: number }> => {
     const report = join(scratch, "time.txt");
-    const asking = [...REMIT, "--json", "--dir", machine, "may", "deploy:staging", "--as", "atlas"];
+    const asking = [...REMIT, "--json", "--dir", clone, "may", "deploy:staging", "--as", "atlas"];
     const traffic = await server.count(async () => {
-      const { stdout } = await run(["/usr/bin/time", "-p", "-o", report, ...asking], machine);
+      const { stdout } = await run(["/usr/bin/time", "-p", "-o", report, ...asking], clone);
       const { allowed, proof } = JSON.parse(stdout);
       assert.deepEqual([allowed, proof], [true, "signed"]);
     });
@@ -130,17 +121,23 @@ export async function countTraffic({ cwd, env, hostedSeal }: Year): Promise<Coun
     return { ...traffic, cpu: seconds.reduce((sum, each) => sum + 1000 * Number(each), 0) };
   };
   try {
-    await clone("shallow", "--depth=1");
-    const first = await may("shallow");
-    await clone("partial", "--filter=blob:none");
+    const channel = ["hosted:refs/heads/main", `hosted-state:refs/heads/${STATE_BRANCH}`];
+    for (const refspecs of [channel, ["refs/heads/agent/*:refs/heads/agent/*"]])
+      await run(["git", "-C", cwd, "push", "--quiet", server.pushTo, ...refspecs]);
+    const first = [];
+    for (let job = 0; job < JOBS; job++) {
+      await run(["git", "clone", "--quiet", "--depth=1", server.remote, `shallow-${job}`]);
+      first.push(await may(`shallow-${job}`));
+    }
+    await run(["git", "clone", "--quiet", "--filter=blob:none", server.remote, "partial"]);
     const [partial, warm] = [await may("partial"), await may("partial")];
     return {
-      "first may, shallow clone, KB": first.bytes / 1000,
-      "first may, shallow clone, CPU ms": first.cpu,
+      "first may, shallow clone, KB": median(first.map(({ bytes }) => bytes / 1000)),
+      "first may, shallow clone, CPU ms": median(first.map(({ cpu }) => cpu)),
       "first may, blob:none clone, requests": partial.requests,
       "warm may, bytes": warm.bytes,
     };
   } finally {
-    server.stop();
+    await server.stop();
   }
 }
