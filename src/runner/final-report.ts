@@ -1,4 +1,5 @@
 import type { Channel } from "../authority/channel.ts";
+import { tellable } from "../channel/disclosure.ts";
 import { approversOf, can, type Participant } from "../channel/manifest/manifest.ts";
 import type { Thread } from "../forge/forge.ts";
 import { brokenIn } from "../loop/broken.ts";
@@ -8,18 +9,22 @@ import { report } from "../messages/ask.ts";
 import { Messages } from "../messages/messages.ts";
 import { INDEX_KEYS } from "../messages/thread-index.ts";
 import { needsOf } from "../oversight/needs.ts";
+import { screenLine } from "../text/screen.ts";
 import { type Outcome, type Summary, summaryText } from "./summary.ts";
 
 const TITLE = "remit run has ended";
 const NEEDS_REPORTED = 20;
 
 /** What only the channel can say of a run. A reviewer finds a flake in a process of its own, and reports it. */
-export async function readOutcome(first: Channel, started: Date): Promise<Outcome> {
+export async function readOutcome(first: Channel, started: Date, merged: number[]): Promise<Outcome> {
   const channel = await first.reopen();
   const messages = await Messages.open(channel);
   const isOpen = (task: number): boolean => messages.threads.stateOf(task) === "open";
   const isStopped = channel.authority.stopped.length > 0;
+  const titleOf = (pull: number): string =>
+    tellable(channel.manifest, screenLine(messages.threads.get(pull)?.title ?? "").text, "");
   return {
+    titles: Object.fromEntries(merged.map((pull) => [pull, titleOf(pull)]).filter(([, title]) => title)),
     needs: await needsOf(messages, null, NEEDS_REPORTED),
     mending: isStopped ? null : (brokenIn(channel.state.view(), isOpen).test?.number ?? null),
     flaky: unreadReports(messages)

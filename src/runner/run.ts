@@ -1,13 +1,12 @@
-import { join } from "node:path";
 import type { Channel } from "../authority/channel.ts";
 import { can, isStewardOrApprover, type Participant } from "../channel/manifest/manifest.ts";
 import { FORGES } from "../forge/registry.ts";
 import { keepRecentBackup } from "../keep/backup.ts";
+import { tryRunLock } from "../keep/run-lock.ts";
 import { whyNoSandbox } from "../loop/box/box.ts";
 import { isHousekeeping } from "../loop/janitor.ts";
 import { repeat, Wakeup, warnerFor } from "../machine/backoff.ts";
 import { Refused, Unusable } from "../machine/errors.ts";
-import { tryLock } from "../machine/lock.ts";
 import type { ChoreResults } from "../messages/sweep.ts";
 import type { Launch } from "../oversight/launches.ts";
 import { exposedKeys } from "../setup/exposed-keys.ts";
@@ -15,7 +14,7 @@ import { AgentPool, type PoolOptions } from "./agent-pool.ts";
 import { cycle, tend } from "./cycle.ts";
 import { readOutcome, sendSummary } from "./final-report.ts";
 import { Identities } from "./identity.ts";
-import { type Summary, summarise } from "./summary.ts";
+import { mergedIn, type Summary, summarise } from "./summary.ts";
 import { type Limits, Supervisor } from "./supervisor.ts";
 
 export const EVERY_MS = { local: 1000, hosted: 15_000 };
@@ -146,8 +145,8 @@ export async function run(
     await supervisor.close(first, over.signal.reason).catch(warn);
     await cycling;
     reporter.show([]);
-    const outcome = await readOutcome(first, started).catch(
-      (error) => warn(error) ?? { needs: null, mending: null, flaky: [] },
+    const outcome = await readOutcome(first, started, mergedIn(chores)).catch(
+      (error) => warn(error) ?? { needs: null, mending: null, flaky: [], titles: {} },
     );
     const summary = summarise(supervisor, chores, over.signal.reason, outcome);
     if (summary.runs.length + summary.merged.length > 0)
@@ -183,7 +182,7 @@ export async function takeMachine(
     host.notice(
       `warning: ${approver}'s key signs unattended from ${where}. It is not passed on, but an agent could find it.`,
     );
-  const unlock = tryLock(join(channel.stateDirectory, "run.lock"));
+  const unlock = tryRunLock(channel);
   if (!unlock)
     throw new Unusable("running", "remit run is at work on this channel under this account already.");
   return { pool, unlock };

@@ -19,6 +19,8 @@ export interface Summary {
   /** A run that reports no cost counts as the most that it may, if money is limited. */
   usd: number;
   merged: number[];
+  /** Of the merged pull requests, by number, screened. One that could not be read or may not be told has none. */
+  titles: Record<number, string>;
   /** The pull requests whose test failed once, and then passed. */
   flaky: number[];
   /** The task that mends the default branch, if its test fails. All other work waits for it. */
@@ -33,7 +35,9 @@ export interface Summary {
   needs: Needs | null;
 }
 
-export type Outcome = Pick<Summary, "needs" | "mending" | "flaky">;
+export type Outcome = Pick<Summary, "needs" | "mending" | "flaky" | "titles">;
+
+const MOST_LISTED = 20;
 
 const WORDS: Record<Ending, string> = {
   exited: "finished",
@@ -47,7 +51,7 @@ export function summarise(
   { finished, alarms, paused, unpriced }: Supervisor,
   chores: string[],
   ended: string,
-  { needs, mending, flaky }: Outcome,
+  { needs, mending, flaky, titles }: Outcome,
 ): Summary {
   const runs = finished.map(
     ({ run, participant, role, number, ended, usd, tokens = null, refused = [] }) => ({
@@ -61,13 +65,12 @@ export function summarise(
       refused,
     }),
   );
-  const mergedIn = (lines: string[]): number[] =>
-    lines.flatMap((line) => /^Merged #(\d+)/.exec(line)?.[1] ?? []).map(Number);
   return {
     ended,
     runs,
     usd: Number(runs.reduce((sum, { usd }) => sum + usd, 0).toFixed(4)),
     merged: mergedIn(chores),
+    titles,
     flaky: [...new Set([...flaky, ...mergedIn(chores.filter((line) => line.includes("flaky")))])],
     mending,
     paused: [...paused].map(([program, until]) => ({ program, until })),
@@ -77,8 +80,12 @@ export function summarise(
   };
 }
 
+export function mergedIn(chores: string[]): number[] {
+  return chores.flatMap((line) => /^Merged #(\d+)/.exec(line)?.[1] ?? []).map(Number);
+}
+
 export function summaryText(summary: Summary): string[] {
-  const { ended, runs, usd, merged, flaky, mending, paused, unpriced, alarms, needs } = summary;
+  const { ended, runs, usd, flaky, mending, paused, unpriced, alarms, needs } = summary;
   const counts = Object.entries(WORDS).flatMap(([as, word]) => {
     const { length } = runs.filter(({ ending }) => ending === as);
     return length > 0 ? [`${length} ${word}`] : [];
@@ -99,14 +106,23 @@ export function summaryText(summary: Summary): string[] {
         `What ${id} cost is not known: its program reports only tokens. Give it a price in channel.toml.`,
     ),
     ...paused.map(({ program, until }) => `A usage limit paused ${program} until ${until}.`),
-    `Merged: ${merged.length > 0 ? `${merged.length} (${threadList(merged)})` : "nothing"}.`,
+    ...mergedText(summary),
     ...(mending
       ? [`The tests fail on the default branch. All other work waits until #${mending} mends that.`]
       : []),
-    ...[...refusals].slice(0, 20),
+    ...[...refusals].slice(0, MOST_LISTED),
     ...(flaky.length > 0 ? [`A test was flaky on ${threadList(flaky)}: it failed, and then passed.`] : []),
-    ...alarms.slice(0, 20).map((title) => `Stopped: ${title}.`),
+    ...alarms.slice(0, MOST_LISTED).map((title) => `Stopped: ${title}.`),
     ...needsText(needs),
+  ];
+}
+
+function mergedText({ merged, titles }: Summary): string[] {
+  const more = merged.length - MOST_LISTED;
+  return [
+    `Merged: ${merged.length || "nothing"}.`,
+    ...merged.slice(0, MOST_LISTED).map((pull) => `- #${pull} ${titles[pull] ?? ""}`.trimEnd()),
+    ...(more > 0 ? [`- And ${more} more.`] : []),
   ];
 }
 

@@ -83,6 +83,16 @@ test("the third attempt that does not mend the default branch goes to the owner,
   );
 });
 
+test("the report of a run gives each merge its title, screened, and lists no more than 20", async () => {
+  const shop = await pair();
+  const { pull } = await shop.propose(undefined, "Mend the \u202eimport");
+  await shop.review("scout", pull);
+  const { json } = await shop.as("")("run", "--until", "idle", "--every", 0.1);
+  expect(summaryText(json).join("\n")).toContain(`Merged: 1.\n- #${pull} Mend the ⟦hidden U+202E⟧import\n`);
+  const merged = Array.from({ length: 22 }, (_, index) => 101 + index);
+  expect(summaryText({ ...json, merged }).join("\n")).toContain("- #120\n- And 2 more.");
+});
+
 test("a set-up that passes in doctor --test is no longer on needs", async () => {
   const up = join(scratch(), "up");
   const shop = await pair({ manifest: { loop: { setup: `test -e ${up}`, test: "true" } } });

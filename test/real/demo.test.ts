@@ -32,7 +32,11 @@ test("in a temporary folder, and in two screens, it plays the night whose report
   const readme = readFileSync(join(import.meta.dirname, "../../README.md"), "utf8");
   const [report] = /^It ended.*?(?=```)/ms.exec(readme);
   // The two workers race.
-  const settled = (text) => text.replace(/^ +/gm, "").replace(/#[45]/g, "#N").replaceAll("birch", "atlas");
+  const settled = (text) =>
+    text
+      .replace(/^ +/gm, "")
+      .replace(/#[45]( Write (sum|half))?/g, (_, title) => (title ? "#N TITLE" : "#N"))
+      .replaceAll("birch", "atlas");
   expect(settled(shown)).toContain(settled(report));
 
   const [made, ...others] = readdirSync(cwd);

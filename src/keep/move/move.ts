@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { type Channel, SLOT_BRANCHES } from "../../authority/channel.ts";
 import { requireApproverKey, signAsApprover, signingApprover } from "../../authority/keys/approver.ts";
 import type { CopyKey } from "../../authority/keys/copy.ts";
@@ -15,7 +14,7 @@ import { OriginBranches } from "../../git/origin-branches.ts";
 import { Repository } from "../../git/repository.ts";
 import { ForgeFailure, Refused, RemitError, Unusable } from "../../machine/errors.ts";
 import type { Host } from "../../machine/host.ts";
-import { tryLock } from "../../machine/lock.ts";
+import { tryRunLock } from "../run-lock.ts";
 import { Copier, labelFor } from "./copies.ts";
 import { formerOf, keepThreads, type Moved, THREADS_BRANCH } from "./former.ts";
 import { generateAgain } from "./generated.ts";
@@ -63,7 +62,7 @@ export async function move(
   });
   if (FORGES[channel.manifest.forge].hosted) return arrived(channel, request);
 
-  const unlock = tryLock(join(channel.stateDirectory, "run.lock"));
+  const unlock = tryRunLock(channel);
   if (!unlock)
     throw new Refused("running", "remit run, or another move, is at work on this channel. Stop it first.");
   try {

@@ -40,7 +40,7 @@ export const night: Scene = {
   async play(play) {
     play.say("The first try at sum has a bug. Its review is red, so it is fixed before it merges.");
     await play.remit("dana", ["run", "--until", "idle"], {
-      prints: /fixer-.*Merged: 2 .*#6 \w+ asks: "Deploy to staging\?"/s,
+      prints: /fixer-.*Merged: 2\..*#6 \w+ asks: "Deploy to staging\?"/s,
       excerpt: /^.*(has started|Merged #).*\n|^It ended[\s\S]*/gm,
     });
   },
