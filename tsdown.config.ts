@@ -11,6 +11,17 @@ const rawText: Rolldown.Plugin = {
     id.endsWith("?raw") ? { code: readFileSync(id.slice(0, -4), "utf8"), moduleType: "text" } : null,
 };
 
+/** A module that the first file shared with a chunk would be one more file for every command to load. */
+const ownCopy: Rolldown.Plugin = {
+  name: "own-copy",
+  resolveId: (id, importer) =>
+    importer?.endsWith("compile-cache.ts") && id.startsWith(".")
+      ? `${resolve(dirname(importer), id)}?own`
+      : null,
+  load: (id) =>
+    id.endsWith("?own") ? { code: readFileSync(id.slice(0, -4), "utf8"), moduleType: "ts" } : null,
+};
+
 const DRIVER = "@photostructure/sqlite";
 
 /** Node takes a quarter of a bare start to find and compile the driver's script. So only its addon stays outside. */
@@ -51,6 +62,7 @@ const program: UserConfig = {
   deps: { onlyBundle: false, alwaysBundle: [DRIVER] },
   plugins: [
     rawText,
+    ownCopy,
     bundledDriver,
     libraryModule,
     license({ thirdParty: { output: "dist/THIRD-PARTY-LICENSES.txt" } }),

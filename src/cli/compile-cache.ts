@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { basename, dirname, isAbsolute } from "node:path";
+import { readFileSync, writeFileSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { Script } from "node:vm";
+import { privateFolder } from "../machine/private-folder.ts";
 
 /** Runs one CommonJS file of the bundle. */
 export type RunFile = (file: string, exports: object, require: (id: string) => unknown) => void;
@@ -10,33 +11,14 @@ const DIGEST_BYTES = 32;
 
 /** Compiled code is kept between runs: by Node from 22.8, and before that by `runCached`. */
 export function cachingRunner(env: NodeJS.ProcessEnv): RunFile {
-  const folder = env.NODE_DISABLE_COMPILE_CACHE ? null : privateFolder(env.HOME ?? env.USERPROFILE);
+  // Whoever can write the cache runs code as this user.
+  const folder = env.NODE_DISABLE_COMPILE_CACHE ? null : privateFolder(env, "remit-code");
   if (folder === null) return runByNode;
   const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
   // Node 20 would load its loader of ES modules, only to say that it has no such cache.
   if (major < 22 || (major === 22 && minor < 8)) return (...args) => runCached(folder, ...args);
   require("node:module").enableCompileCache(folder);
   return runByNode;
-}
-
-/**
- * Whoever can write the cache runs code as this user. So it is not in `REMIT_HOME` or `~/.cache`, which agents are
- * given to write in, and there is none in a folder that is another account's or open to all.
- */
-function privateFolder(home = ""): string | null {
-  if (!isAbsolute(home)) return null;
-  const folder = `${home}/.local/state/remit-code`;
-  const user = process.getuid?.();
-  try {
-    for (const path of [home, `${home}/.local`, `${home}/.local/state`, folder]) {
-      if (path !== home && !existsSync(path)) mkdirSync(path, 0o700);
-      const { uid, mode } = statSync(path);
-      if (user !== undefined && (uid !== user || mode & (path === folder ? 0o022 : 0o002))) return null;
-    }
-    return folder;
-  } catch {
-    return null;
-  }
 }
 
 /** `require` does the same, after resolving a path that is known already. */

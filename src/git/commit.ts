@@ -15,6 +15,8 @@ export interface CommitDraft {
 
 const MERGE_TREE = ["merge-tree", "--write-tree", "--no-messages", "--allow-unrelated-histories"];
 
+const MERGED_TREE = "merged tree";
+
 /** `fast-import` commits only on a ref. This one is reset before the stream ends, so it is never written. */
 export const SCRATCH_REF = "refs/remit/scratch";
 
@@ -75,7 +77,7 @@ function plain(text: string): string {
 
 /** What merging `commit` into `base` would give, or null if they conflict. */
 export function mergedTree(repository: Repository, base: string, commit: string): string | null {
-  return repository.recall("merged tree", [base, commit], () => {
+  return repository.recall(MERGED_TREE, [base, commit], () => {
     const merged = repository.run([...MERGE_TREE, base, commit], { answers: [1] });
     return merged.status === 0 ? merged.stdout.toString().trim() : null;
   });
@@ -89,7 +91,7 @@ export function mergeAhead(
   repository: Repository,
   pairs: [base: string, commit: string][],
 ): (string | null)[] {
-  const known = pairs.map((pair) => repository.memo.get<string | null>(`merged tree ${pair.join(" ")}`));
+  const known = pairs.map((pair) => repository.recalled<string | null>(MERGED_TREE, pair));
   if (known.every((tree) => tree !== undefined)) return known;
   if (repository.shallow) return [];
   const input = pairs.map((pair) => `${pair.join(" ")}\n`).join("");
@@ -101,7 +103,7 @@ export function mergeAhead(
   const results = stdout.toString().split("\0\0").slice(0, -1);
   return pairs.slice(0, results.length).map((pair, index) => {
     const [clean, tree = null] = results[index]?.split("\0") ?? [];
-    return repository.recall("merged tree", pair, () => (clean === "1" ? tree : null));
+    return repository.recall(MERGED_TREE, pair, () => (clean === "1" ? tree : null));
   });
 }
 

@@ -5,6 +5,10 @@ const ENTRY_BYTES = 200;
 /** Git may prune an object that no ref holds, so a process that stays up asks again. */
 const LIFE_MS = 600_000;
 
+export function keyOf(question: string, ids: string[]): string {
+  return [question, ...ids].join(" ");
+}
+
 /**
  * What git has said about given objects, which never changes. A key holds full ids, and no name of a ref.
  * Whoever is given a value shares it with later callers, and must not change it.

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { Unusable } from "../machine/errors.ts";
 import type { Host } from "../machine/host.ts";
 import { GitFiles, OBJECT_ID } from "./git-files.ts";
-import { Memo } from "./memo.ts";
+import { keyOf, Memo } from "./memo.ts";
 import { type GitResult, gitFailed, printed, type RunOptions, runGit } from "./run.ts";
 
 const HEADS = "refs/heads/";
@@ -88,11 +88,15 @@ export class Repository {
    */
   recall<T>(question: string, ids: string[], work: () => T, weigh?: (value: T) => number): T {
     if (this.shallow || !ids.every((id) => OBJECT_ID.test(id))) return work();
-    const key = [question, ...ids].join(" ");
-    const known = this.memo.get<T>(key);
+    const known = this.recalled<T>(question, ids);
     if (known !== undefined) return known;
     const value = work();
-    return this.memo.set(key, value, weigh?.(value));
+    return this.memo.set(keyOf(question, ids), value, weigh?.(value));
+  }
+
+  /** What `recall` has, if it has it. */
+  recalled<T>(question: string, ids: string[]): T | undefined {
+    return this.memo.get<T>(keyOf(question, ids));
   }
 
   /** Spares git the questions about a commit that it has just made or shown. */
@@ -188,7 +192,7 @@ export class Repository {
   }
 
   private isKnownCommit(id: string): boolean {
-    return this.memo.get(`is a commit ${id}`) === true;
+    return this.recalled("is a commit", [id]) === true;
   }
 
   /** For the commands that say "there is none" with status 1. */

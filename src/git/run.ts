@@ -148,3 +148,9 @@ export function printed({ stdout }: GitResult): string {
 export function listed({ stdout }: GitResult): string[] {
   return stdout.toString().split("\0").filter(Boolean);
 }
+
+/** The object of each ref in a listing such as `ls-remote` prints. */
+export function refsIn({ stdout }: Pick<GitResult, "stdout">): Map<string, string> {
+  const lines = [...stdout.toString().matchAll(/^(\w+)\t(.+)$/gm)];
+  return new Map(lines.map(([, object = "", ref = ""]) => [ref, object]));
+}

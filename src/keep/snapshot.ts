@@ -5,6 +5,7 @@ import { StoreFile } from "../forge/local/store-file.ts";
 import { FORGES } from "../forge/registry.ts";
 import type { StoreContents, StoredPull } from "../forge/thread-store.ts";
 import { refOf } from "../git/repository.ts";
+import { type GitResult, refsIn } from "../git/run.ts";
 import { MERGES } from "../loop/merges.ts";
 import { ForgeFailure } from "../machine/errors.ts";
 
@@ -43,14 +44,14 @@ export function everyThread(threads: Threads): Thread[] {
 async function localSnapshot(channel: Channel): Promise<Snapshot | null> {
   await (await channel.forge()).threads();
   const store = new StoreFile(channel.repository).current();
-  const list = (): string =>
-    channel.repository.git(["for-each-ref", "--format=%(objectname)%09%(refname)", ...KEPT_REFS]);
+  const list = (): GitResult =>
+    channel.repository.run(["for-each-ref", "--format=%(objectname)%09%(refname)", ...KEPT_REFS]);
   const before = list();
-  let after = "";
+  let isUnmoved = false;
   const contents = store.contents(() => {
-    after = list();
+    isUnmoved = list().stdout.equals(before.stdout);
   });
-  return before === after ? { refs: refsIn(before), contents } : null;
+  return isUnmoved ? { refs: refsIn(before), contents } : null;
 }
 
 async function hostedSnapshot(channel: Channel): Promise<Snapshot | null> {
@@ -59,7 +60,7 @@ async function hostedSnapshot(channel: Channel): Promise<Snapshot | null> {
   await forge.recall(new Date(0));
   const labels = await forge.labels();
 
-  const names = [...refsIn(repository.git(["ls-remote", "--heads", "origin"])).keys()].map((ref) =>
+  const names = [...refsIn(repository.run(["ls-remote", "--heads", "origin"])).keys()].map((ref) =>
     ref.slice(refOf("").length),
   );
   await branches.read([...new Set([...names, ...SLOT_BRANCHES])]);
@@ -82,8 +83,4 @@ async function hostedSnapshot(channel: Channel): Promise<Snapshot | null> {
     ];
   });
   return { refs, contents: { threads, pulls, labels, notes: {} } };
-}
-
-function refsIn(listing: string): Map<string, string> {
-  return new Map([...listing.matchAll(/^(\w+)\t(.+)$/gm)].map(([, object = "", ref = ""]) => [ref, object]));
 }

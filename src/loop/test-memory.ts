@@ -1,8 +1,8 @@
-import { mkdirSync, statSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import type { Channel } from "../authority/channel.ts";
 import { readCache, writeCache } from "../machine/cache.ts";
 import { sha256 } from "../machine/digest.ts";
+import { privateFolder } from "../machine/private-folder.ts";
 import { anonymousEnvironment } from "./trees/environment.ts";
 
 // The trees that have passed on this machine. Losing one costs a test, and a false one would let anything merge.
@@ -28,17 +28,7 @@ export function rememberTest(channel: Channel, key: string, passed: boolean): vo
   writeCache(file, [], passed ? [...known, key].slice(-MOST_KEPT) : known.filter((it) => it !== key));
 }
 
-/** Agents are given `REMIT_HOME` to write in, so it is not there. There is none in a folder that others can write. */
-function memoryOf({ host: { env }, stateDirectory }: Channel): string | null {
-  const home = env.HOME ?? env.USERPROFILE ?? "";
-  if (!isAbsolute(home)) return null;
-  const folder = join(home, ".local", "state", "remit-tested");
-  try {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const { uid, mode } = statSync(folder);
-    if (process.getuid && (uid !== process.getuid() || mode & 0o022)) return null;
-  } catch {
-    return null;
-  }
-  return join(folder, sha256(stateDirectory).slice(0, 16));
+function memoryOf({ host, stateDirectory }: Channel): string | null {
+  const folder = privateFolder(host.env, "remit-tested");
+  return folder && join(folder, sha256(stateDirectory).slice(0, 16));
 }

@@ -189,8 +189,11 @@ test("a tree that has passed is not tested again, but under other commands, anot
     testKey({ ...channel, manifest: { ...manifest, ...other } }, "tree"),
   );
   expect(new Set(keys).size).toBe(4);
-  chmodSync(join(shop.home, ".local/state/remit-tested"), 0o777);
-  expect(await runsAfter()).toBe(3);
+  for (const [index, folder] of [".local/state/remit-tested", ".local"].entries()) {
+    chmodSync(join(shop.home, folder), 0o777);
+    expect(await runsAfter()).toBe(3 + index);
+    chmodSync(join(shop.home, folder), 0o700);
+  }
 });
 
 test("a new team gets a batch, and an owner's own choice stays", async () => {
