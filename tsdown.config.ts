@@ -46,6 +46,15 @@ const libraryModule: Rolldown.Plugin = {
   },
 };
 
+/** The bundler has every entry require its helpers. This one uses none, and would load them without the cache. */
+const bareEntry: Rolldown.Plugin = {
+  name: "bare-entry",
+  generateBundle(_, bundle) {
+    const entry = bundle["remit.cjs"] as Rolldown.OutputChunk;
+    entry.code = entry.code.replace(/^require\(`\.\/chunk-[\w-]+\.cjs`\);/m, "");
+  },
+};
+
 const program: UserConfig = {
   entry: { remit: "src/cli/bin.ts", start: "src/cli/start.ts", library: "src/index.ts" },
   // Agents start Remit at every step, and Node 20 starts CommonJS sooner than it starts ES modules.
@@ -65,6 +74,7 @@ const program: UserConfig = {
     ownCopy,
     bundledDriver,
     libraryModule,
+    bareEntry,
     license({ thirdParty: { output: "dist/THIRD-PARTY-LICENSES.txt" } }),
   ],
 };

@@ -66,7 +66,7 @@ function issueFor({ number, title, state, blockers, prio }: Job): object {
   };
 }
 
-/** Each round claims a task and releases it, so that the reads have a change to file first. */
+/** Each round claims a task and releases it, so that each read follows a change. */
 export function taskRunners(channel: TaskChannel, targetOf: TargetOf = targetAt): Runner[] {
   const { size, ready } = channel;
   const runner = <Printed>(

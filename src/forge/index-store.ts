@@ -64,6 +64,8 @@ const UNDER =
   "SELECT number AS entry FROM filings WHERE edition = ? AND shelf = ? ORDER BY rank, number LIMIT -1";
 
 const BATCH = 500;
+/** A writer indexes at most so many threads, since it holds the lock meanwhile. */
+const FEW = 8;
 /** Processes that opened the channel before and after a change must not undo each other's indexing. */
 const EDITIONS_KEPT = 3;
 
@@ -104,6 +106,8 @@ interface Indexed {
 /** The entries of every index, brought up to date by whoever reads them. */
 export class IndexStore {
   private readonly prepared: Prepare;
+  /** The indexes that have been read through this store, by name. */
+  private readonly inUse = new Map<string, ThreadIndex>();
 
   constructor(
     private readonly database: Database,
@@ -142,8 +146,30 @@ export class IndexStore {
     });
   }
 
+  /**
+   * Belongs at the end of a write. A process that writes at all waits for the disk four times, so the writer indexes
+   * its own change and spares the next reader that. What it leaves, or fails at, is still the reader's to do.
+   */
+  keepUp(): void {
+    for (const index of this.inUse.values()) {
+      const edition = this.editionOf(index);
+      const behind = edition ? this.source.revisedSince(edition.revision, FEW + 1) : [];
+      if (!edition || behind.length === 0 || behind.length > FEW) continue;
+      this.database.exec("SAVEPOINT indexing");
+      try {
+        this.advance(index, edition, behind, this.indexAll(index, behind));
+      } catch (error) {
+        // After some errors, such as a full disk, SQLite has undone the write as well.
+        if (!this.database.isTransaction) throw error;
+        this.database.exec("ROLLBACK TO indexing");
+      }
+      this.database.exec("RELEASE indexing");
+    }
+  }
+
   /** What `read` sees is true of one moment. */
   private upToDate<T extends object>(index: ThreadIndex, read: (edition: Edition) => T): T {
+    this.inUse.set(index.name, index);
     const current = this.inSnapshot(() => {
       const edition = this.editionOf(index);
       return edition && this.source.revisedSince(edition.revision, 1).length === 0 ? read(edition) : null;

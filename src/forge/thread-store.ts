@@ -69,11 +69,13 @@ export class ThreadStore implements Threads {
   private readonly database: Database;
   private readonly prepared: Prepare;
   private readonly indexes: IndexStore;
+  private readonly isMirror: boolean;
 
   constructor(path: string, { disposable }: { disposable: boolean }) {
     this.database = (disposable ? openCache : openDatabase)(path, { version: 1, sql: TABLES });
     this.prepared = statementCache(this.database);
     this.indexes = new IndexStore(this.database, this);
+    this.isMirror = disposable;
   }
 
   get(number: number): Thread | null {
@@ -109,7 +111,12 @@ export class ThreadStore implements Threads {
 
   /** Every `put` belongs inside this. All of the work is stored, or none of it. */
   write<T>(work: () => T): T {
-    return transaction(this.database, work);
+    return transaction(this.database, () => {
+      const result = work();
+      // A mirror's readers refresh it, so they write in any case.
+      if (!this.isMirror) this.indexes.keepUp();
+      return result;
+    });
   }
 
   nextNumber(): number {

@@ -104,6 +104,26 @@ describe("shelves", () => {
     expect(await lookUp(await as("ben"), "a")).toEqual({ numbers: [1], total: 1 });
   });
 
+  test("are kept up by a writer that has read them, so that the next reader writes nothing", async () => {
+    const { as, file } = makePlace();
+    const forge = await as("ana");
+    await lookUp(forge, "a");
+    await forge.open(draft("T", ["a"]));
+    expect(connect(file).prepare("SELECT number FROM filings").all()).toMatchObject([{ number: 1 }]);
+    expect(await lookUp(await as("ben"), "a")).toEqual({ numbers: [1], total: 1 });
+  });
+
+  test("cost no write if they fail in it, and are left whole for the next reader", async () => {
+    const forge = await makePlace().as("ana");
+    await forge.open(draft("T", ["a"]));
+    const mentionsIn = vi.fn(() => []);
+    await lookUp(forge, "a", 50, { ...BY_LABEL, mentionsIn });
+    mentionsIn.mockImplementation(() => JSON.parse("{"));
+    await forge.open(draft("U", ["a"]));
+    await expect(lookUp(forge, "a", 50, { ...BY_LABEL, mentionsIn })).rejects.toThrow(SyntaxError);
+    expect(await lookUp(forge, "a")).toEqual({ numbers: [1, 2], total: 2 });
+  });
+
   test("are kept up and read without scanning or sorting a table", async () => {
     const { as, file } = makePlace();
     await lookUp(await as("ben"), "a");

@@ -5,8 +5,6 @@ import { parseJson } from "../../machine/format.ts";
 
 const OPENING = "Allow exactly this call?\n\n```json\n";
 const CLOSING = "\n```";
-/** Whatever does not show as itself, and the marks with which the screen spells such things out. */
-const UNSEEN = /[^\S\n ]|[^\P{C}\n]|\p{Default_Ignorable_Code_Point}|[`⟦⟧]/gu;
 
 /** Characters. A question has to fit a thread, and a person has to read it. */
 export const EXACT_LIMIT = 20_000;
@@ -21,7 +19,8 @@ export function exactText(call: object): string {
 /** JSON in which every character shows as itself, whatever the order of the keys was. */
 export function visibleJson(call: object, indent = 0): string {
   const json = JSON.stringify(call, (_, value) => (isPlainObject(value) ? sorted(value) : value), indent);
-  return json.replace(UNSEEN, escaped);
+  // The screen's own marks count as unseen. The pattern is slow to make, so it is not made when the module loads.
+  return json.replace(/[^\S\n ]|[^\P{C}\n]|\p{Default_Ignorable_Code_Point}|[`⟦⟧]/gu, escaped);
 }
 
 /** The part of a question that binds its answer to one call. Null if it names no arguments. */
