@@ -21,7 +21,7 @@ import type { Settings } from "./settings.ts";
 import { closedBy, pathsIn, planMarkIn } from "./task-text.ts";
 
 /** Raise it with any change to how a task is read or filed. */
-const EDITION = 17;
+const EDITION = 18;
 const UNRANKED = 10;
 const NEVER_WORK = ["wontfix", "duplicate", "question"];
 const MOST_RECALLED = 100;

@@ -150,12 +150,47 @@ test.each([
   ["- \\[x\\] A\n- \\[ \\] B\n- \\[ \\] C \\(after B\\)", ["B", "C < B"]],
   ["## 1\\. A `\\.`\n## 2\\. B\nDepends on: 1", ["A `\\.`", "B < A `\\.`"]],
   ["- ☐ A\n- ☒ B\n- [✓] C\n- [ x] D\n- [  ] E", ["A", "E"]],
+  ["- ［x］ A\n- ［ ］ B\n## Task 1：C\n## Task 2：D\nDepends on: 1", ["B", "C", "D < C"]],
   ["- A <!-- id: 1 -->\n- B\\\n  Depends on: A", ["A", "B < A"]],
   ["#\tPlan\n##\tA\n##\tB\t##", ["A", "B"]],
   ["--- \ntags:\n  - draft\n--- \n- A", ["A"]],
   ["1. A\n   a. Its detail\n2. B", ["A", "B"]],
 ])("a plan that is typed or exported as %j has the tasks %j", (text, tasks) => {
   expect(sketch(text)).toEqual(tasks);
+});
+
+test.each([
+  ...["<br>", "<br/>", " <BR /> ", "<br><br>"].map((it) => `- C${it}Depends on: A, B`),
+  "- C<br>depends on A and B",
+  "- C<br>(after A, B)",
+  "- C<br>Depends on A<br>After B",
+  "- C<br>So.<br>Depends on A, B",
+  "- C\n  Depends on A, B",
+  "- **C**: so<br>**Blocked by:** A<br>B",
+  "- C\n  <br>Depends on: A, B",
+  "- C\n  So.<br>Depends on:<br>- A<br>- B<br>Priority: 2",
+  "- C\n  Done when: it runs<br>Depends on: A<br>Depends on: B<br>",
+  "## C<br>Depends on: A, B",
+  "- C\n## Dependencies\nC needs A<br>C needs B",
+  ...["（after A, B）", " （depends on：A、B）", "［needs A，B］", "【after A；B】", " (after A, B）"].map(
+    (it) => `- C${it}`,
+  ),
+  "- C（after A）（after B）［p1］",
+  "- C，depends on A and B",
+  "- C\n  Depends on：A、B。",
+  "1. C（after A, B）\n2. D（done）",
+])("a dependency is read after a line break, and with full-width marks: %j", (text) => {
+  expect(sketch(`- A\n- B\n${text}`)).toEqual(["A", "B", "C < A < B"]);
+});
+
+test("line breaks and full-width marks that say nothing of order stay as they were typed", () => {
+  const [first, second] = read(
+    "1. Print `a<br>After: b`（全部）\n   Done when: one<br>two<br>Priority: 2\n2. Send（after １，＃４０）<br>By post",
+  ).items;
+  expect([first, second]).toMatchObject([
+    { title: "Print `a<br>After: b`（全部）", body: "", doneWhen: "one<br>two", prio: 2 },
+    { title: "Send", body: "By post", after: [first], threads: [40] },
+  ]);
 });
 
 test("what only looks like an item is named among what was skipped", () => {

@@ -17,6 +17,8 @@ const BLOCKED = [
   ["Requires #1-#3", [1, 2, 3]],
   ["Add the form. This depends on #1. It is like #9.", [1]],
   ["Add the form (blocked by #1).", [1]],
+  ["Add the form（blocked by #1）", [1]],
+  ["Add the form<br>Blocked by: #1<br/>#2<br>Blocks: #5", [1, 2]],
   ["Blocked by: #1. Blocks: #5", [1]],
   ["Blocked by: ~~#1~~ #2", [2]],
   ["## Blocked by\n\n- #1\n- [ ] Set up the database #2\n\nSee #9.\n\n## Notes\n- #8", [1, 2]],

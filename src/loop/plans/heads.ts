@@ -1,3 +1,5 @@
+import { LINE_BREAK } from "../relations/statements.ts";
+
 // What one line of a plan says: a heading, or the first line of an item.
 
 /** How a plan refers to one of its own tasks, such as `Phase 2`, `1.3` or `T004`. */
@@ -26,29 +28,30 @@ export interface Clause {
 export const LABEL_WORDS = "task|step|story|ticket|item|phase|stage|milestone|part|epic|sprint|wave";
 export const LABEL_NUMBER = String.raw`T?\d{1,4}(?:\.\d{1,3}){0,4}[a-z]?`;
 const LABEL = new RegExp(
-  String.raw`^(?:(${LABEL_WORDS}) #?(${LABEL_NUMBER})(?: ?[:.)–—-] ?| |$)|(T\d{1,4}|\d{1,2}(?:\.\d{1,3}){1,4})[:.)]? (?:[–—-] )?|(\d{1,4}[a-z]?)[:.)] )`,
+  String.raw`^(?:(${LABEL_WORDS}) #?(${LABEL_NUMBER})(?: ?[:.)：）–—-] ?| |$)|(T\d{1,4}|\d{1,2}(?:\.\d{1,3}){1,4})[:.)]? (?:[–—-] )?|(\d{1,4}[a-z]?)[:.)] )`,
   "i",
 );
 const BOX = /^\[([ x]?)\](?!\() ?/i;
-const DONE = /^~~.*~~$|^[✅✔☑]|[✅✔☑]\ufe0f?$|[([]done[)\]]$/i;
-const PRIO = / ?[([](?:p|prio(?:rity)?:? ?p?)(\d)[)\]]/i;
+const DONE = /^~~.*~~$|^[✅✔☑]|[✅✔☑]\ufe0f?$|[([（［【]done[)\]）］】]$/i;
+const PRIO = / ?[([（［【](?:p|prio(?:rity)?[:：]? ?p?)(\d)[)\]）］】]/i;
 const BOLD_LEAD = /^\*\*([^*]{1,200}?)(?:[:.]\*\*|\*\*(?::| [–—-])) /;
 const WAITS = "depends on|blocked by|waits for|deps|depends|requires|needs|after";
 const CLAUSE = new RegExp(
-  String.raw` [*_]?[([](${WAITS}):? ([^()[\]]+)[)\]][*_]?|(?:[,;.]| [–—-]) [*_]?(${WAITS}):? ([^()]+)$`,
+  String.raw`(?: [*_]?[([]| ?[*_]?[（［【])(${WAITS})(?::? |： ?)((?:[^()[\]（）［］【】]|（[^（）]*）)+)[)\]）］】][*_]?|(?:(?:[,;.]| [–—-]) |[，；。] ?)[*_]?(${WAITS})(?::? |： ?)([^()]+)$`,
   "gi",
 );
+const BARE_CLAUSE = new RegExp(String.raw`^(?:${WAITS}) [^:：()[\]]+$`, "i");
 
 const SUBJECTS = `overview|summary|context|background|introduction|motivation|problem|objectives?|goals?|non-goals|scope|out of scope|assumptions|constraints|risks|(?:open )?questions|references|links|notes?|description|details|why|approach|architecture|tech stack|(?:table of )?contents|files(?: to \\w+| changed| touched)?|paths|estimate|effort|owner|status|prio(?:rity)?|verification|success criteria|acceptance(?: criteria)?|definition of done|done when|dependencies|depends on|blocked by|blockers|prerequisites|requires|needs|after`;
 const ASIDE = new RegExp(`^(?:${SUBJECTS})(?: (?:and|&) [\\w -]{1,30})?$`, "i");
 const SHELVED =
   /^(?:(?:maybe |for |possibly )?later|maybe|some ?day(?: maybe)?|(?:future|later) (?:work|ideas|improvements|enhancements)|future|ideas|nice to haves?|stretch goals|deferred|postponed|parking lot|icebox|out of scope|not (?:in scope|now|doing|planned)|won t (?:do|fix|have)|non goals?|(?:already )?(?:done|completed|finished|shipped))(?: (?:for |in )?(?:now|v\d[\d ]*|this \w+))?$/;
-const FIELD = new RegExp(`^(?:(?:${SUBJECTS}) ?:|(?:depends on|blocked by|done when) )`, "i");
+const FIELD = new RegExp(`^(?:(?:${SUBJECTS}) ?[:：]|(?:depends on|blocked by|done when) )`, "i");
 const CONTAINER =
   /^(?:the |implementation |next |remaining |project |action )?(?:(?:sub-?)?tasks?(?: list| breakdown)?|steps|plan|to[ -]?dos?|work(?: items)?|items|checklist|backlog|roadmap|phases|milestones)$/i;
 
 export function headOf(written: string): Head {
-  const text = asShown(written.replace(BOX, "")).trim();
+  const [text, below] = titleAndRest(asShown(written.replace(BOX, "")));
   const unranked = text.replace(PRIO, "").trim();
   const [lead = "", bold = ""] = BOLD_LEAD.exec(unranked) ?? [];
   const hasLead = `${bold} `.replace(LABEL, "").trim() !== "";
@@ -59,7 +62,7 @@ export function headOf(written: string): Head {
   return {
     label: number ? { word: word.toLowerCase(), number: number.toLowerCase() } : null,
     title: whole.slice(prefix.length).trim() || whole,
-    rest: hasLead ? unranked.slice(lead.length) : "",
+    rest: [hasLead && unranked.slice(lead.length), below].filter(Boolean).join("\n"),
     prio: prio === undefined ? undefined : Number(prio),
     done: /x/i.test(BOX.exec(written)?.[1] ?? "") || DONE.test(text),
   };
@@ -89,6 +92,19 @@ function asShown(text: string): string {
     /\\$/,
     "",
   );
+}
+
+/** A `<br>` ends a title, but a clause that follows it is read with the title. */
+function titleAndRest(text: string): [title: string, rest: string] {
+  const broken = outsideCode(text, (part) => part.split(LINE_BREAK).join("\n"));
+  const [first = "", ...lines] = broken.split("\n").flatMap((line) => line.trim() || []);
+  let title = first;
+  for (const [index, line] of lines.entries()) {
+    if (/^[([（［【]/.test(line)) title += ` ${line}`;
+    else if (BARE_CLAUSE.test(line)) title += ` (${line})`;
+    else return [title, lines.slice(index).join("<br>")];
+  }
+  return [title, ""];
 }
 
 function outsideCode(text: string, change: (part: string) => string): string {

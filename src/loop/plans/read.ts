@@ -2,7 +2,7 @@ import type { Link } from "../../forge/forge.ts";
 import { Unusable } from "../../machine/errors.ts";
 import { screenLine } from "../../text/screen.ts";
 import { type Home, referencesIn } from "../relations/references.ts";
-import { proseLines, statementReader, without } from "../relations/statements.ts";
+import { LINE_BREAK, proseLines, statementReader, without } from "../relations/statements.ts";
 import { blockerStatements, isFirm, saysNothing } from "../relations/typed.ts";
 import { isDependencies, LABEL_WORDS } from "./heads.ts";
 import { entriesNamed } from "./lookup.ts";
@@ -84,9 +84,11 @@ class ItemReader {
   takeListed({ line, text }: Aside): boolean {
     const outside = { ...this.entries[0], parent: null, line: Infinity } as Entry;
     const taken = text.split("\n").flatMap((written, index) => {
-      const [, subject = "", names = ""] = IN_A_LIST.exec(written.trim()) ?? [];
-      const waiting = entriesNamed(subject, outside, this.entries) ?? [];
-      return waiting.map((entry) => this.take(entry, names, true, line + index));
+      return written.split(LINE_BREAK).flatMap((sentence) => {
+        const [, subject = "", names = ""] = IN_A_LIST.exec(sentence.trim()) ?? [];
+        const waiting = entriesNamed(subject, outside, this.entries) ?? [];
+        return waiting.map((entry) => this.take(entry, names, true, line + index));
+      });
     });
     return taken.length > 0;
   }
@@ -120,11 +122,12 @@ class ItemReader {
     const taken = blockerStatements(lines).filter((statement) => {
       const { form, values } = statement;
       const isPlain = (text: string): boolean => form === "field" || isFirm(statement, text);
-      // In running text, only a number or a quoted title names a task.
+      // In running text, only a number or a quoted title names a task, unless the line starts with "Depends on".
+      const isLeading = form === "phrase" && statement.name.startsWith("depends ");
       const clear = values.map(
         ({ text, ticked }) =>
           ticked ||
-          ((isPlain(text) || /[\d"“]/.test(text)) &&
+          ((isPlain(text) || isLeading || /[\d"“]/.test(text)) &&
             this.take(entry, text, isFirm(statement, text)) &&
             isPlain(text)),
       );
@@ -158,12 +161,12 @@ class ItemReader {
 
   /** Notes what the words name. Returns false if they are not clear, and need not be. */
   private take(entry: Entry, written: string, isFirm: boolean, line = entry.line): boolean {
-    if (saysNothing(written) && !entriesNamed(written.slice(0, LONGEST_CLAUSE), entry, this.entries)?.length)
-      return true;
+    const said = inPlainMarks(written.slice(0, LONGEST_CLAUSE));
+    if (saysNothing(said) && !entriesNamed(said, entry, this.entries)?.length) return true;
     // "#2" is a thread, but "step #2" is the plan's own if it has one.
-    const text = written
-      .slice(0, LONGEST_CLAUSE)
-      .replace(NUMBERED, (it) => (entriesNamed(it, entry, this.entries) ? it.replace("#", "") : it));
+    const text = said.replace(NUMBERED, (it) =>
+      entriesNamed(it, entry, this.entries) ? it.replace("#", "") : it,
+    );
     const references = referencesIn(text, this.home);
     const pieces = without(
       text,
@@ -187,6 +190,13 @@ class ItemReader {
   private onlyExplains(rest: string, threads: number): boolean {
     return threads > 0 && !/\d|[,;&]|\band\b/.test(rest);
   }
+}
+
+/** Full-width characters become ASCII, and whatever else parts two names becomes a comma. */
+function inPlainMarks(names: string): string {
+  return names
+    .replace(/<br ?\/?> ?(?:[-*] )?|[、。，]/gi, ", ")
+    .replace(/[！-～]/g, (wide) => wide.normalize("NFKC"));
 }
 
 /** Items of one list stay together. */

@@ -60,7 +60,8 @@ const BOLD_LEVEL = 7;
 const LONGEST_LINE = 5000;
 const MARKER = /^(?:[-*+]|(\d+)[.)])\s*/;
 const BOXED = /^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[[ x]?\](?!\()/im;
-const ANY_BOX = /^([ \t]*(?:[-*+]|\d+[.)])[ \t]+)(?:\\?\[ *(?:[x✓✔] *)?\\?\](?!\()|[☐☑☒]\ufe0f?)/i;
+const ANY_BOX =
+  /^([ \t]*(?:[-*+]|\d+[.)])[ \t]+)(?:\\?\[ *(?:[x✓✔] *)?\\?\](?!\()|［[ \u3000x]?］|[☐☑☒]\ufe0f?)/i;
 /** What was meant as an item or a heading, and is none in Markdown. */
 const NEARLY_AN_ITEM = /^(?:> ?[-*+] |-|\d+[.)]|##+)\p{L}/u;
 /** Under a heading such as "Task 3", a list is that task's detail. */

@@ -31,10 +31,14 @@ export const LIST_ITEM = new RegExp(String.raw`^[ \t>]{0,40}${BULLET}`, "i");
 export const HEADING = /^ {0,3}#{1,6}(?:[ \t]|$)/;
 const LEAD = String.raw`^(?:[ \t>]{0,40}${BULLET}| {0,3}(?:[>|] ?){0,3})(?<heading>#{1,6} {1,8})?(?:[^\0-\x7f]{1,4} ?|:\w{1,30}: ?)?[*_]{0,3}`;
 const COLON = String.raw`[*_]{0,3} {0,8}(?<colon>[:：|])?(?:[*_]{1,3}(?=\s|$))?\s{0,40}`;
-const SUBJECT = String.raw`(?<=^|[.;,!] |\(|[-–—] )(?:(?:this(?: \w{2,7})?|it)(?: is|'s)? )?(?:(?:also|still|currently) )?`;
+const SUBJECT = String.raw`(?<=^|[.;,!] |[([（［【。，；]|[-–—] )(?:(?:this(?: \w{2,7})?|it)(?: is|'s)? )?(?:(?:also|still|currently) )?`;
 /** What follows these is another relation. */
 const ANOTHER =
   /[.,;|(] ?[*_]{0,2}(?:(?:un)?blocks|blocking|relate[ds]|see also|part of|parent|closes|fixes)\b/i;
+export const LINE_BREAK = /<br ?\/?>/i;
+/** Other words after a line break may go on with the value. */
+const NEXT_FIELD =
+  /<br ?\/?> ?[*_]{0,3}(?:done when|acceptance|prio|files|paths|notes?|parent|(?:un)?blocks|relate[ds])[\w ]{0,10}[*_]{0,3}[:：]|$/i;
 const SENTENCE_END = /[.!?](?= +[^#\s])|$/;
 
 /** The lines of a text, with spaces in place of code blocks, comments and what is struck out. */
@@ -61,7 +65,8 @@ export function statementReader(names: RegExp, inSentence?: RegExp): (lines: Lin
   const opening = new RegExp(`${LEAD}(?<name>${names.source})(?![a-z-])${COLON}`, "i");
   const clause =
     inSentence && new RegExp(`${SUBJECT}[*_]{0,2}(?<name>${inSentence.source})\\b${COLON}`, "gi");
-  return (lines) => {
+  return (written) => {
+    const lines = written.flatMap((line) => (line.text.includes("<") ? brokenBefore(opening, line) : line));
     const found: Statement[] = [];
     for (let index = 0; index < lines.length; index++) {
       const line = lines[index] as Line;
@@ -82,10 +87,24 @@ export function statementReader(names: RegExp, inSentence?: RegExp): (lines: Lin
   };
 }
 
+/** A `<br>` starts a new line if a statement follows it. Inside a code span it is only text. */
+function brokenBefore(opening: RegExp, { text, start }: Line): Line[] {
+  const lines: Line[] = [];
+  let from = 0;
+  for (const { 0: found, index } of text.matchAll(/`[^`]*`|<br ?\/?> ?/gi)) {
+    const end = index + found.length;
+    if (found.startsWith("`") || !opening.test(text.slice(end, end + 200))) continue;
+    lines.push({ text: text.slice(from, index), start: start + from });
+    from = end;
+  }
+  return [...lines, { text: text.slice(from), start: start + from }];
+}
+
 function statementAt(line: Line, match: RegExpExecArray, form: Statement["form"]): Statement {
   const { name = "", box } = match.groups ?? {};
   const at = match.index + match[0].length;
-  const rest = line.text.slice(at);
+  const after = line.text.slice(at);
+  const rest = after.includes("<") ? after.slice(0, after.search(NEXT_FIELD)) : after;
   const whole = form === "field" ? rest : rest.slice(0, rest.search(SENTENCE_END) + 1);
   const text = whole.slice(0, ANOTHER.exec(whole)?.index);
   const start = line.start + match.index;
@@ -120,7 +139,7 @@ function blockAfter(lines: Line[], head: number, opening: RegExp): Value[] {
 export function without(body: string, stretches: [start: number, end: number][]): string {
   let [kept, at] = ["", 0];
   for (const [start, end] of stretches) {
-    kept += body.slice(at, start);
+    kept += body.slice(at, start).replace(/<br ?\/?> ?$/i, "");
     const isWholeLine = start === 0 || /[\r\n]/.test(body[start - 1] ?? "");
     const gap = /(?:^|\n\r?\n)$/.test(kept.slice(-3)) ? /^(?:\r?\n)+/ : /^\r?\n/;
     at = end + (isWholeLine ? (gap.exec(body.slice(end, end + 20))?.[0].length ?? 0) : 0);
