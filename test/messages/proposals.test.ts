@@ -127,6 +127,9 @@ test("approving a pull request co-signs no pending statement that holds another 
   expect((await rig.as("atlas")("show", two.decision)).json.state).not.toBe("decided");
   expect((await rig.as("dana")("approve", "--pull", two.pull, "--yes")).json.state).toBe("sealed");
   expect([await may(rig, "one"), await may(rig, "two")]).toEqual([false, true]);
+  const { deeds } = (await rig.as("")("why", two.decision)).json;
+  const { who, allowedBy } = deeds.find(({ did }) => did.startsWith("answered"));
+  expect([who, allowedBy]).toEqual(["dana, eli", ["dana is an approver.", "eli is an approver."]]);
 });
 
 test("approving a proposal keeps a tier that was lowered, and a `cannot` that was found, since the last seal", async () => {

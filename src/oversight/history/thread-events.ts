@@ -86,11 +86,12 @@ export function answerEvents(log: EventLog, answer: Answer): AuditEvent[] {
   const { authority, state } = log.channel;
   const seal = authority.seals.findIndex(({ hash }) => hash === answer.seal) + 1;
   const did = `answered ${quoted(answer.answer)} to #${thread}, ${quoted(answer.question)}${action ? `, on ${action}` : ""}`;
+  const all = [...new Set([by, ...signers])];
   const standing = [
-    `${by} is an approver.`,
+    ...all.map((id) => `${id} is an approver.`),
     ...(via ? [`It was pressed on ${via}, and the manifest's pager signed it.`] : []),
   ];
-  const given: AuditEvent = { time: answered, seal, who: by, did, proof, allowedBy: standing };
+  const given: AuditEvent = { time: answered, seal, who: all.join(", "), did, proof, allowedBy: standing };
   const [use] = state.view().versions(USES.path(answer));
   if (!use) return [given];
   const allowedBy = [`Decision ${id} (#${thread}), answered by ${signers.join(", ") || by} (${proof}).`];
