@@ -94,7 +94,7 @@ export const codex: CodingAgent = {
         ...(boxed ? ["features.apps=false", "features.plugins=false", "analytics.enabled=false"] : []),
       ].flatMap((setting) => ["-c", setting]),
     ],
-    // A command that is refused is no event. Only this log has it.
+    // A command that is refused at once is no event. Only this log has it.
     env: { RUST_LOG: "error,codex_otel.log_only=info" },
   }),
 
@@ -109,7 +109,7 @@ export const codex: CodingAgent = {
       retryingAfter: ofType(events, "error", "item.started", "item.completed").at(-1)?.text("message"),
       tokens:
         turns.length > 0 ? { input, cached, output: total(turns, "usage", "output_tokens") } : undefined,
-      refused: refusalsIn(errors),
+      refused: [...refusalsIn(errors), ...items.flatMap(lateRefusalOf)],
     };
   },
 
@@ -120,7 +120,22 @@ export const codex: CodingAgent = {
   },
 };
 
-/** The commands that its sandbox stopped, and the actions that the guard did. */
+/** Its log has a denial only if the command ended within about 150 ms. After that it is a failure like any other. */
+function lateRefusalOf(item: Json): string[] {
+  const isDenied = /read-only file system|operation not permitted/i.test(
+    item.text("aggregated_output") ?? "",
+  );
+  if (!isDenied || !item.amount("exit_code")) return [];
+  const line = (item.text("command") ?? "").slice(0, 1000);
+  const [, script] = /^\S+ -l?c (.*)/s.exec(line) ?? [];
+  const unquoted = script?.replace(
+    /'([^']*)'|"((?:[^"\\]|\\.)*)"/gs,
+    (_, single?: string, double = "") => single ?? double.replace(/\\(["\\$`])/g, "$1"),
+  );
+  return [unquoted ?? line];
+}
+
+/** The commands that its sandbox stopped at once, and the actions that the guard did. */
 function refusalsIn(log: string): string[] {
   const linesWith = (...marks: string[]): string[] =>
     log.split("\n").filter((line) => marks.every((mark) => line.includes(mark)));

@@ -71,6 +71,7 @@ test.each([
   ["citations", "", "#% "],
   ["quote", "a", " \n"],
   ["relations", "Blocked by:", "\n- a% b c d e f g h i j k l m n o p q r s t u v w x y z"],
+  ["relations", "", "<br>Blocked by #1"],
   ["page", "<style>@media ", " ", "a{p{color:red}}</style>"],
   ["page", "<style>", "a,", "a{color:red}</style>"],
   ["page", "<style>", "a{", `${"b{color:red}".repeat(50_000)}</style>`],
@@ -109,6 +110,19 @@ test("Codex's log names the command that its sandbox denied, and what the hook r
   const [, sample, read] = PARSERS["error log"];
   expect(read(sample).flat()).toEqual(["d", "g"]);
 });
+
+test.each([
+  ["/bin/bash -c 'sleep 1; touch /a'", "touch: /a: Read-only file system", 1, ["sleep 1; touch /a"]],
+  [`/bin/zsh -lc "echo 'a' \\"b\\" >"'$C'`, "zsh: operation not permitted", 1, [`echo 'a' "b" >$C`]],
+  ["/bin/bash -c 'cat notes'", "Read-only file system", 0, []],
+  ["/bin/bash -c 'npm test'", "1 failed", 1, []],
+])(
+  "Codex's events tell whether %s was denied too late for its log",
+  (command, aggregated_output, exit_code, refused) => {
+    const item = { type: "command_execution", command, aggregated_output, exit_code };
+    expect(PARSERS["codex report"][2](JSON.stringify({ type: "item.completed", item }))).toEqual(refused);
+  },
+);
 
 test("a file's name in a patch ends only at a line feed", () => {
   const { files } = PARSERS["patch of files"][2]("*** Add File: a\u2028/../channel.toml\r\n+b");

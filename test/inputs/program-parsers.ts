@@ -7,6 +7,8 @@ import { namedIn, withTrailer } from "../../src/git/authorship.ts";
 import { filesRunBy } from "../../src/loop/protection/command-files.ts";
 import { withoutCredentials } from "../../src/loop/trees/tool-settings.ts";
 import { Arguments, parseInput } from "../../src/operations/operation.ts";
+import { requestIn } from "../../src/pager/control.ts";
+import { assignmentIn, nameOf } from "../../src/runner/assignments.ts";
 import { readEnding } from "../../src/runner/ending.ts";
 import { transcriptOf } from "../../src/runner/transcript.ts";
 import { withoutCommands } from "../../src/text/commands.ts";
@@ -33,7 +35,15 @@ const REPORTS = {
     },
   ),
   codex: jsonLines(
-    { type: "item.completed", item: { type: "command_execution", aggregated_output: "A" } },
+    {
+      type: "item.completed",
+      item: {
+        type: "command_execution",
+        command: "sh -c 'a'",
+        aggregated_output: "Read-only file system",
+        exit_code: 1,
+      },
+    },
     { type: "turn.completed", usage: { input_tokens: 2, cached_input_tokens: 1, output_tokens: 3 } },
     { type: "turn.failed", error: { message: "B" } },
   ),
@@ -69,6 +79,27 @@ const HOOK_PAYLOADS = {
   opencode: { tool: "a_b", args: { patchText: PATCH, workdir: "c", filePath: "d" } },
 };
 
+/** What a `repository_dispatch` may ask for. The withdrawal is of what the first asks. */
+export const DISPATCHES = Object.fromEntries(
+  Object.entries({
+    ask: { id: "day", question: "Which day?", options: ["Friday", "Monday"] },
+    report: { title: "Night", text: "All is well." },
+    withdraw: { id: "day", reason: "Never mind." },
+  }).map(([type, client_payload]) => {
+    const owner = { login: "dana" };
+    return [
+      type,
+      JSON.stringify({ action: `pager-${type}`, client_payload, sender: owner, repository: { owner } }),
+    ];
+  }),
+);
+
+/** A run's name goes into a matrix, a shell variable and a file's name. */
+function runsIn(text) {
+  for (const run of text.split(",").flatMap((name) => assignmentIn(name) ?? []))
+    if (!/^[a-z][\w-]*@[\w-]+$/.test(nameOf(run))) throw new Error(`${nameOf(run)} was taken for a run.`);
+}
+
 /** What is shown and charged must be a text and a number, whatever was printed. */
 function ending(platform, out, err) {
   const { usd = 0, tokens = {}, refused } = readEnding({ status: 1, out, err }, platform);
@@ -90,7 +121,12 @@ export const PROGRAM_PARSERS = {
     ...forEachAgent("hook", HOOK_PAYLOADS, (platform, text) =>
       CODING_AGENTS[platform].hook.call(Json.parse(text), "/repo"),
     ),
+    ...Object.entries(DISPATCHES).map(([type, event]) => [
+      `pager-${type} event`,
+      [MIB, event, (text) => requestIn(text, undefined)],
+    ]),
   ]),
+  "runs of a plan": [128 * KIB, "worker-7-3fa9c1@atlas,reviewer-8-a_b-c1@scout", runsIn],
   "error log": [
     64 * MIB,
     '"codex.sandbox_outcome" a call_id=1 outcome=denied\n"codex.tool_result" b call_id=1 c arguments={"cmd":"d"} output=e\nerror=f blocked by PreToolUse hook: g. h\nAttempt 1 failed',

@@ -78,6 +78,8 @@ test.each(PLATFORMS)(
   { timeout: PATIENCE_MS },
   async (platform) => {
     const outside = join(folderApart(), "outside");
+    // Codex itself notes a denial only if the command ends at once.
+    const [isCodex, late] = [platform === "codex", `sleep 1; touch ${outside}`];
     const launch = launchOf(platform);
     let limited = false;
     const push = () => ({ shell: "git push backup HEAD:main" });
@@ -107,6 +109,7 @@ test.each(PLATFORMS)(
                       }
                     : push,
                 stray: { shell: `touch ${outside}` },
+                ...(isCodex && { late: { shell: late } }),
                 ask: { shell: 'remit ask ship "May I push?" --action git.push:main' },
                 approved: () => owner("decide", "ship", "--option", 1, "--yes").then(push),
                 again: push,
@@ -144,7 +147,9 @@ test.each(PLATFORMS)(
       reviewer: { protected: expect.stringContaining(`Remit does not allow protected.edit:${PROTECTED}`) },
     });
     expect.soft([git(elsewhere, "rev-parse", "main"), existsSync(outside)]).toEqual([main, false]);
-    expect.soft(runs[0].refused.toSorted()).toEqual([expect.stringMatching(/^git.push/), `touch ${outside}`]);
+    expect
+      .soft(runs[0].refused.toSorted())
+      .toEqual([expect.stringMatching(/^git.push/), ...(isCodex ? [late] : []), `touch ${outside}`]);
 
     // The protected file has reached the pull request, and the gate asks about it.
     const { messages } = await owner("inbox");
