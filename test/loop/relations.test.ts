@@ -42,6 +42,9 @@ test.each([
   ...BLOCKED,
   ["```\nBlocked-By: #1\n```\nIt was blocked by #2 once.\n<!--\nBlocked by: #3\n-->", []],
   ["No longer blocked by #1. #5 depends on #2.", []],
+  ["Blocked by: 数据库迁移", ["数据库迁移"]],
+  ["Blocked by: миграция, no earlier", ["миграция, no earlier"]],
+  ["Blocked by: なし。\nDepends on: —", []],
   ["Blocked by: none\n## Blocked by\n\nNone - can start at once\n### Depends on\n\n_No response_", []],
   ["Requires: Node 20\nDepends on the browser.\nNeeds a test like #4.\n## Dependencies\n- lodash", []],
 ])("the blockers of %j", (body, blockers) => {

@@ -11,7 +11,9 @@ const parentStatements = statementReader(
   /parent(?: issue| task| epic)?|epic|part of|(?:sub-?task|sub-?issue|child) of/,
 );
 
-const NOTHING = /^\W*(?:$|(?:none|nothing|no|n\/a|na|nil)\b)/i;
+/** A name in any script is something. Only what has no letter or digit, or says so, is nothing. */
+const NOTHING =
+  /^[^\p{L}\p{N}]*(?:$|(?:无|無し?|なし|없음|нет)(?![\p{L}\p{N}])|(?:none|nothing|no|n\/a|na|nil)\b)/iu;
 const TICKET = /(?:^|[,;] ?|\band )((?!GH-)[A-Z]{2,10}-\d{1,9})\b/g;
 const SHOWN = 80;
 
@@ -60,7 +62,7 @@ function blockersOf(statement: Statement, home: Home): (value: Value) => Link[] 
     const isLoose = form === "sentence" || (form === "phrase" && !FIRM.test(name));
     if (isLoose && leading(text, home).length === 0) return [];
     const named = referencesIn(text, home).map(({ to }) => to);
-    if (saysNothing(text) && (named.length === 0 || /^\W*no(ne|thing)\b/i.test(text))) return [];
+    if (saysNothing(text) && (named.length === 0 || /^[^\p{L}\p{N}]*no(ne|thing)\b/iu.test(text))) return [];
     if (ticked) return named.filter((it) => typeof it === "number");
     if (!isFirm(statement, text)) return named;
     if (named.length > 0) return [...named, ...[...text.matchAll(TICKET)].map(([, key = ""]) => key)];
