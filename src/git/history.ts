@@ -63,7 +63,7 @@ export function changesTo(repository: Repository, head: string, paths: string[],
 
 /** Whether a commit in only one of the two histories changes anything at or under `paths`, or `other` is gone. */
 export function differAt(repository: Repository, head: string, other: string, paths: string[]): boolean {
-  const compared = repository.memo.get<Difference[]>(`differences ${other} ${head}`) ?? [];
+  const compared = repository.recalled<Difference[]>("differences", [other, head]) ?? [];
   if (compared.some(({ path }) => paths.some((it) => `${path}/`.startsWith(`${it}/`)))) return true;
   const walk = ["--full-history", "--diff-merges=separate", "--end-of-options", `${other}...${head}`];
   try {
@@ -104,7 +104,7 @@ export function differencesBetween(repository: Repository, from: string | null, 
   const base = from ?? repository.git(["hash-object", "-t", "tree", "--stdin"]);
   const compare = (): Difference[] =>
     takeDifferences(recordsOf(repository.git(["diff-tree", ...RAW_DIFF, base, to, "--"])));
-  const target = repository.memo.get<string>(`tree ${to}`) ?? to;
+  const target = repository.recalled<string>("tree", [to]) ?? to;
   return [...repository.recall("differences", [base, target], compare, weightOf)];
 }
 

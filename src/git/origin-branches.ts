@@ -10,7 +10,7 @@ import { FETCH, ifPresent } from "./fetching.ts";
 import { clearRefLock } from "./git-locks.ts";
 import { LocalBranches } from "./local-branches.ts";
 import { type Repository, refOf } from "./repository.ts";
-import { type GitResult, NO_FOLDER } from "./run.ts";
+import { type GitResult, NO_FOLDER, refsIn } from "./run.ts";
 import { updateLocalBranch } from "./update-local-branch.ts";
 
 /** Apart from the user's remote-tracking refs, which `push --force-with-lease` relies on. */
@@ -236,11 +236,6 @@ function listingOf(branches: string[]): string[] {
 /** By hash, so that `a` and `a/b` never clash. */
 function copyOf(branch: string): string {
   return FETCHED + sha256(branch).slice(0, 16);
-}
-
-function refsIn({ stdout }: Pick<GitResult, "stdout">): Map<string, string> {
-  const lines = [...stdout.toString().matchAll(/^(\w+)\t(.+)$/gm)];
-  return new Map(lines.map(([, commit = "", ref = ""]) => [ref, commit]));
 }
 
 function failure(command: string, said: string): ForgeFailure {
