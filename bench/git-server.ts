@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer, request as forward } from "node:http";
 import type { AddressInfo } from "node:net";
+import { join } from "node:path";
 import startGitea from "../test/rig/gitea-server.ts";
 
 export interface Traffic {
@@ -16,13 +17,15 @@ export interface GitServer {
   remote: string;
   /** The same with Dana's token, and past the counting. */
   pushTo: string;
+  /** Where Gitea keeps it. */
+  directory: string;
   count(work: () => Promise<unknown>): Promise<Traffic>;
   stop(): Promise<void>;
 }
 
 /** A throw-away Gitea on loopback, behind a relay that counts. It needs `gitea` on the PATH. */
 export async function serveGit(): Promise<GitServer> {
-  let gitea!: { url: string; tokens: { dana: string } };
+  let gitea!: { url: string; tokens: { dana: string }; directory: string };
   const stopGitea = await startGitea({
     provide(_: string, started: typeof gitea): void {
       gitea = started;
@@ -53,6 +56,7 @@ export async function serveGit(): Promise<GitServer> {
     url,
     remote: `${url}/dana/channel.git`,
     pushTo: `${gitea.url.replace("//", `//dana:${gitea.tokens.dana}@`)}/dana/channel.git`,
+    directory: join(gitea.directory, "data/gitea-repositories/dana/channel.git"),
     async count(work) {
       traffic = { requests: 0, bytes: 0 };
       await work();

@@ -122,8 +122,11 @@ async function countTraffic({ cwd, env, hostedSeal }: Year): Promise<Counts> {
   };
   try {
     const channel = ["hosted:refs/heads/main", `hosted-state:refs/heads/${STATE_BRANCH}`];
-    for (const refspecs of [channel, ["refs/heads/agent/*:refs/heads/agent/*"]])
-      await run(["git", "-C", cwd, "push", "--quiet", server.pushTo, ...refspecs]);
+    await run(["git", "-C", cwd, "push", "--quiet", server.pushTo, ...channel]);
+    // Gitea would start its hook for each of the tasks' branches, which takes minutes. It has their commits.
+    const listing = ["git", "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/agent"];
+    const merged = timed([...listing, "--merged=hosted"], { cwd, env }).stdout;
+    writeFileSync(join(server.directory, "packed-refs"), merged, { flag: "wx" });
     const first = [];
     for (let job = 0; job < JOBS; job++) {
       await run(["git", "clone", "--quiet", "--depth=1", server.remote, `shallow-${job}`]);

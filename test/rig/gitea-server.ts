@@ -69,7 +69,7 @@ export default async function startGitea(project) {
     const tokens = {};
     for (const login of LOGINS) tokens[login] = await enrol(url, login);
     for (const scopes of NARROW) tokens[scopes] = await tokenFor(url, "dana", scopes.split(" "));
-    project.provide("gitea", { url, tokens });
+    project.provide("gitea", { url, tokens, directory });
   } catch (cause) {
     const said = readFileSync(log, "utf8").slice(-2000);
     await stop();
