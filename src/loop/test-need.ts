@@ -30,8 +30,12 @@ export function isCheckedAsMerged({ repository }: Channel, { checks, tree, commi
   return checks?.replacesTest === true && tree === treeOf(repository, commit);
 }
 
-/** A merge queue runs only the checks that the branch's rules require. */
-async function hasCheckedQueue({ channel: { defaultBranch }, forge }: LoopContext): Promise<boolean> {
+/** A merge queue waits only for the checks that the branch's rules require. */
+async function hasCheckedQueue({
+  channel: { defaultBranch, manifest },
+  forge,
+}: LoopContext): Promise<boolean> {
   if (!(await forge.mergeQueue?.isOn(defaultBranch))) return false;
-  return Boolean((await forge.protection(defaultBranch)).checks?.length);
+  const required = (await forge.protection(defaultBranch)).checks ?? [];
+  return required.length > 0 && manifest.loop.checks.every((name) => required.includes(name));
 }

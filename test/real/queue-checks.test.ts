@@ -9,7 +9,7 @@ async function checked(files, rules, loop = {}) {
   const all = await shop.approved(...files);
   hosted.hub.protect("main", { ruleset: true, checks: ["build"], ...rules });
   for (const { commit } of all) await hosted.setStatus(commit, "build", "success");
-  return { shop, all, hub: hosted.hub };
+  return { shop, all, hosted, hub: hosted.hub };
 }
 
 describe("with a batch, named checks", () => {
@@ -22,8 +22,15 @@ describe("with a batch, named checks", () => {
   });
 
   test("leave the combination to a merge queue only if that runs them", async () => {
-    const { shop, all, hub } = await checked(["b"], { queue: true, checks: [] }, { checks: ["build"] });
+    const { shop, all, hub, hosted } = await checked(
+      ["b"],
+      { queue: true, checks: [] },
+      { checks: ["build"] },
+    );
     hub.origin.git("update-ref", "refs/heads/main", (await shop.propose({ a: "\n" })).commit);
+    expect(await shop.failing(all[0].pull)).toEqual(["checks"]);
+    await hosted.setStatus(all[0].commit, "lint", "success");
+    hub.protect("main", { ruleset: true, queue: true, checks: ["lint"] });
     expect(await shop.failing(all[0].pull)).toEqual(["checks"]);
     hub.protect("main", { ruleset: true, queue: true, checks: ["build"] });
     expect(await shop.failing(all[0].pull)).toEqual([]);
