@@ -1,14 +1,15 @@
+import { posix } from "node:path";
 import { readManifest } from "../channel/manifest/read.ts";
 import { FORGES } from "../forge/registry.ts";
 import { Excerpt, type Outline } from "../git/excerpt.ts";
-import { changesTo } from "../git/history.ts";
+import { type Change, changesTo } from "../git/history.ts";
 import { LocalBranches } from "../git/local-branches.ts";
 import { OriginBranches } from "../git/origin-branches.ts";
 import type { Repository } from "../git/repository.ts";
-import { listFiles, readBlobs } from "../git/trees.ts";
+import { listFiles, readBlobs, type TreeEntry } from "../git/trees.ts";
 import { sha256 } from "../machine/digest.ts";
 import { RemitError } from "../machine/errors.ts";
-import { isReadOnly, MIB } from "../machine/files.ts";
+import { MIB } from "../machine/files.ts";
 import { type Authority, SLOT_BRANCHES, STATE_BRANCH } from "./channel.ts";
 import { sealedAuthority } from "./in-force.ts";
 import { anchorsOf, warnOfFork } from "./place.ts";
@@ -26,24 +27,32 @@ import { manifestAt } from "./seals/verified-state.ts";
 // commit's past, and once `REMIT_ROOT` vouches for a seal, the history before it cannot change what is in force.
 // This reads the rest. It only ever finds that all is well: whatever else it meets is left to the whole history.
 
+interface Job {
+  clone: Repository;
+  /** The seals' files that it has checked out. */
+  cloned: TreeEntry[];
+  origin: OriginBranches;
+}
+
 /** What is in force for a shallow clone of a hosted channel, or null if only the whole history can say. */
 export function recentAuthority(clone: Repository): Authority | null {
   try {
-    const named = namedSeal(clone);
+    const cloned = listFiles(clone, "HEAD", [SEALS]);
+    const named = namedSeal(clone, cloned);
     const origin = named && isHostedAt(clone, named.folder) && OriginBranches.of(clone);
     if (!origin || readPin(stateDirectoryOf(clone.host, new LocalBranches(clone)))) return null;
-    return Excerpt.read(clone, (excerpt) => verifyAndPin(excerpt, clone, origin, named));
+    return Excerpt.read(clone, (excerpt) => verifyAndPin(excerpt, { clone, cloned, origin }, named));
   } catch (error) {
-    // Reading the whole history meets the same failure, and says why.
-    if (error instanceof RemitError || isReadOnly(error)) return null;
+    // If git or the file system still fails when the whole history is read, that says why.
+    if (error instanceof RemitError || (error instanceof Error && "errno" in error)) return null;
     throw error;
   }
 }
 
 /** The statement that `REMIT_ROOT` names, if the clone has checked it out. */
-function namedSeal(clone: Repository): Statement | null {
+function namedSeal(clone: Repository, cloned: TreeEntry[]): Statement | null {
   const hash = anchorsOf(clone.host, null).named ?? "";
-  const files = listFiles(clone, "HEAD", [SEALS]).filter(({ path }) => path.endsWith(`-${short(hash)}.json`));
+  const files = cloned.filter(({ path }) => path.endsWith(`-${short(hash)}.json`));
   const blobs = files.map(({ blob }) => blob);
   const bytes = [...readBlobs(clone, blobs, MIB).values()].find((each) => sha256(each) === hash);
   return (bytes && parseSeal(bytes)?.statement) ?? null;
@@ -57,8 +66,7 @@ function isHostedAt(clone: Repository, folder: string): boolean {
 
 function verifyAndPin(
   excerpt: Excerpt,
-  clone: Repository,
-  origin: OriginBranches,
+  { clone, cloned, origin }: Job,
   { branch, commit: base, folder }: Statement,
 ): Authority | null {
   const { repository } = excerpt;
@@ -67,13 +75,15 @@ function verifyAndPin(
   const stateDirectory = stateDirectoryOf(clone.host, origin);
   // The pin is read before the heads, so that another process's progress never looks like a rewind.
   const pin = readPin(stateDirectory);
+  // A machine that has read everything keeps it for `recover`, and its pin must not get ahead of that.
+  if (pin && !pin.unchecked) return null;
   const head = base && excerpt.since(branch, base);
   if (!head) return null;
   const own = clone.heads([branch, ...SLOT_BRANCHES]);
   if ([...own].some(([name, commit]) => name !== branch || !repository.isAncestor(commit, head))) return null;
 
   const anchors = anchorsOf(clone.host, pin);
-  const chain = chainSince(repository, base, head, anchors);
+  const chain = chainSince(repository, { base, head, cloned }, anchors);
   const [first, tip] = [chain?.links[0], chain?.links.at(-1)];
   if (!chain || !first || !tip) return null;
 
@@ -87,7 +97,7 @@ function verifyAndPin(
   const slots = isSettled && soundSlots(excerpt, tip.statement, pin);
   if (!slots) return null;
 
-  const recent = links.slice(links.findIndex(({ hash }) => hash === anchors.named));
+  const recent = links.slice(links.findIndex(({ hash }) => [anchors.newest, anchors.named].includes(hash)));
   backUp(stateDirectory, filesOf(recent, objects));
   movePin(stateDirectory, pin, {
     format: 1,
@@ -105,30 +115,32 @@ function verifyAndPin(
 /** The chain that the seals at `base` make with all that were written after it, unless anything is amiss. */
 function chainSince(
   repository: Repository,
-  base: string,
-  head: string,
+  { base, head, cloned }: { base: string; head: string; cloned: TreeEntry[] },
   anchors: Anchors,
 ): { links: Link[]; objects: Archive["objects"] } | null {
   const before = listFiles(repository, base, [SEALS]).filter(({ regular }) => regular);
-  const stood = new Map(before.map(({ path, blob }) => [path, blob]));
-  const later = changesTo(repository, head, [SEALS], base).filter(
-    ({ path, blob }) => blob !== null && blob !== stood.get(path),
-  );
+  const later = changesTo(repository, head, [SEALS], base).filter(({ blob }) => blob !== null);
   // Where there is a pin, `REMIT_ROOT` does not excuse what came after it from being signed.
   const archive = archiveOf(
     readSealFiles(repository, [...before, ...later]),
     anchors.newest ?? anchors.named,
   );
   const { links, pending, stopped, successors } = verifyChain(archive, anchors);
+  if (stopped.length + successors.length > 0) return null;
+
+  // Any other file may complete a rival that is further back, or be a seal that has renamed the branch.
+  const stood = new Map(before.map(({ path, blob }) => [path, blob]));
   const known = new Set(
-    [...links, ...pending].map(({ statement, hash }) => sealName(statement.sequence, hash)),
+    [...links, ...pending].flatMap(({ statement, hash }) => [
+      sealName(statement.sequence, hash),
+      ...Object.values(statement.files),
+    ]),
   );
-  // It may belong to a rival whose other files are further back.
-  const hasStranger = later.some(({ path }) => {
-    const name = /([\da-f]+-[\da-f]+)\.[^/]+$/.exec(path)?.[1];
-    return name !== undefined && !known.has(name);
-  });
-  return hasStranger || stopped.length + successors.length > 0 ? null : { links, objects: archive.objects };
+  const isExplained = ({ path, blob }: Pick<Change, "path" | "blob">): boolean => {
+    const [name = ""] = posix.basename(path).split(".");
+    return name === "" || known.has(name) || blob === stood.get(path);
+  };
+  return [...later, ...cloned].every(isExplained) ? { links, objects: archive.objects } : null;
 }
 
 /**

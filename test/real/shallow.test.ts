@@ -135,17 +135,20 @@ test("a later seal governs, however its files were buried", async () => {
 });
 
 describe("the whole history is read, and stops the grant, if", () => {
-  test("a signature completes a rival whose statement is further back", async () => {
-    const rig = await hostedRig();
-    const rival = Object.entries(handmadeSeal(statements(rig)[0], rig.keys.dana, NO_DEPLOYS).files);
-    const isSignature = ([path]) => path.endsWith(".sig");
-    push(rig, Object.fromEntries(rival.filter((file) => !isSignature(file))));
-    rig.git("revert", "--no-edit", "HEAD");
-    push(rig);
-    const named = await approve(rig);
-    push(rig, Object.fromEntries(rival.filter(isSignature)));
-    expect(await job(rig, named).may()).toEqual([1, "deepened"]);
-  });
+  test.each([".sig", "objects/"])(
+    "a file (%s) completes a rival whose statement is further back",
+    async (kind) => {
+      const rig = await hostedRig();
+      const rival = Object.entries(handmadeSeal(statements(rig)[0], rig.keys.dana, NO_DEPLOYS).files);
+      const isLate = ([path]) => path.includes(kind);
+      push(rig, Object.fromEntries(rival.filter((file) => !isLate(file))));
+      rig.git("revert", "--no-edit", "HEAD");
+      push(rig);
+      const named = await approve(rig);
+      push(rig, Object.fromEntries(rival.filter(isLate)));
+      expect(await job(rig, named).may()).toEqual([1, "deepened"]);
+    },
+  );
 
   test("the default branch has lost a seal that the job saw, or that its clone has", async () => {
     const rig = await hostedRig();
@@ -159,6 +162,18 @@ describe("the whole history is read, and stops the grant, if", () => {
       [1, "deepened"],
       [2, "deepened"],
     ]);
+  });
+
+  test("the default branch was renamed, and the old one has been put back", async () => {
+    const rig = await hostedRig();
+    const named = await approve(rig);
+    const old = rig.git("rev-parse", "HEAD");
+    git(rig.hosted.hub.origin.directory, "branch", "-m", "main", "trunk");
+    rig.git("branch", "-m", "main", "trunk");
+    expect((await rig.as("dana")("recover", "--yes")).code).toBe(0);
+    await approve(rig, NO_DEPLOYS);
+    rig.git("push", "-q", "origin", `${old}:refs/heads/main`);
+    expect(await job(rig, named).may()).toEqual([1, "deepened"]);
   });
 
   test("the same root is pinned under another address, and has a seal that origin lost", async () => {
@@ -230,6 +245,27 @@ test("a slot of a newer format is found by the first command that reads the slot
   onSlots(rig, () => ({ "claims/ab/1.json": '{"format":99}' }));
   expect(await ci.may()).toEqual([0, "spared"]);
   expect((await ci.run("rules")).stdout).toContain("claims/ab/1.json");
+});
+
+test("a job keeps every seal that it has passed, so that `recover` can put them back", async () => {
+  const rig = await hostedRig();
+  const ci = job(rig, await approve(rig));
+  const start = rig.git("rev-parse", "HEAD");
+  expect(await ci.may()).toEqual([0, "spared"]);
+  await approve(rig);
+  const env = { REMIT_ROOT: (await approve(rig, NO_DEPLOYS)).hash };
+  ci.git("pull", "-q");
+  expect((await ci.as("atlas", { env })("may", "deploy:staging")).code).toBe(1);
+  rig.git("push", "-qf", "origin", `${start}:main`);
+  expect((await ci.as("dana")("recover", "--yes")).code).toBe(0);
+  expect((await rig.elsewhere().as("atlas")("may", "deploy:staging")).code).toBe(1);
+});
+
+test("a machine that has read the whole channel goes on doing so", async () => {
+  const rig = await hostedRig();
+  const ci = job(rig, await approve(rig));
+  await ci.run("rules", "--dir", rig.dir);
+  expect(await ci.may()).toEqual([0, "deepened"]);
 });
 
 test("a claim that could deny the action is looked for", async () => {
