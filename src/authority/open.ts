@@ -139,6 +139,9 @@ function checkAndPin(place: Place, authority: Authority, slotBranches: Record<st
     if (fault) stopped.push(fault);
   }
   if (root === null || seal === null || stopped.length > 0) return;
+  // A CI job whose variable is missing gets an empty one.
+  if (!pin && repository.host.env.REMIT_ROOT?.trim() === "")
+    repository.host.notice(`warning: REMIT_ROOT is empty, so the root ${root} is taken on trust.`);
   movePin(stateDirectory, pin, { format: 1, branch: defaultBranch, root, seal, slots });
   noteRootOf(repository, root);
 }

@@ -68,6 +68,15 @@ describe("rule 1: seal 1 is the root, and a client pins it", () => {
     expect(await allowed(rig.as("atlas"), "email.send")).toBe(true);
   });
 
+  test("a REMIT_ROOT that is cut short says what to check, and an empty one is warned of", async () => {
+    const rig = await makeChannel();
+    const may = (REMIT_ROOT) => elsewhere(rig, "atlas", { REMIT_ROOT })("may", "deploy:staging");
+    const [cut, empty] = [await may(statements(rig)[0].hash.slice(0, 12)), await may("")];
+    expect([cut.code, empty.code]).toEqual([1, 0]);
+    expect(cut.stdout).toContain("Check first that it is the whole hash");
+    expect(empty.stderr).toContain("REMIT_ROOT is empty");
+  });
+
   test("REMIT_ROOT may name a later seal, which a rewind must not lose", async () => {
     const rig = await makeChannel();
     const { seal } = await approved(rig, { [PLAYBOOK]: granting("deploy:test") });

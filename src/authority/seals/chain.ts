@@ -61,7 +61,10 @@ export function verifyChain(archive: Archive, anchors: Anchors): Chain {
     );
   }
   if (anchors.named !== null && rivals.length === 0 && !links.some(({ hash }) => hash === anchors.named)) {
-    stopped.push(`REMIT_ROOT names ${anchors.named}, which is not in this channel's chain of seals.`);
+    const advice = "Check first that it is the whole hash, as an approver's remit rules --json gives it.";
+    stopped.push(
+      `REMIT_ROOT names ${anchors.named}, which is not in this channel's chain of seals. ${advice}`,
+    );
   }
   if (unreadable.some(({ envelope }) => envelope.previous === tip)) {
     stopped.push("A seal is in a format that this version of Remit cannot read. Upgrade Remit.");
