@@ -103,6 +103,9 @@ describe("a batch", () => {
       { role: "fixer", why: expect.stringContaining("the test command fails") },
       { role: "fixer", why: "it conflicts with main" },
     ]);
+    expect((await shop.as("")("why", b.pull)).stdout).toMatch(
+      /found #\d+ green.*did not merge.*test command fails/s,
+    );
   });
 
   test("is tested again without one that is held, or whose head moves, during its test", async () => {

@@ -3,6 +3,7 @@ import { USES } from "../../authority/answers/use.ts";
 import { copyLineOf } from "../../authority/keys/proof.ts";
 import type { Post, Thread } from "../../forge/forge.ts";
 import { LEASES } from "../../loop/leases.ts";
+import { MERGE_FAILURES } from "../../loop/merge-failures.ts";
 import { MERGES } from "../../loop/merges.ts";
 import { NO_CHANGES } from "../../loop/no-change-slot.ts";
 import { REVERTS } from "../../loop/revert.ts";
@@ -35,6 +36,7 @@ export async function threadEvents(log: EventLog, number: number): Promise<Audit
     if (pull)
       events.push(
         ...verdictEvents(log, each, pull.head),
+        ...refusalEvents(log, each, pull.head),
         ...mergeEvents(log, each, pull.merged),
         ...revertEvents(log, each),
       );
@@ -160,6 +162,21 @@ function verdictEvents(log: EventLog, number: number, branch: string): AuditEven
         const allowedBy = log.grounds(seal, by, "loop.review", "reviewer");
         return { time, seal, who: by, proof, did, allowedBy };
       });
+  });
+}
+
+/** A branch's name may be used again, so only the commits that were reviewed for this pull request count. */
+function refusalEvents(log: EventLog, number: number, branch: string): AuditEvent[] {
+  const view = log.channel.state.view();
+  const reviewed = VERDICTS.history(view, branch).flatMap(({ pull, commit }) =>
+    pull === number ? commit : [],
+  );
+  return view.versions(MERGE_FAILURES.path(branch)).flatMap((version): AuditEvent[] => {
+    const failure = MERGE_FAILURES.read(version);
+    if (!failure || failure.underWay || !reviewed.includes(failure.commit)) return [];
+    const slot = log.ofSlot(version);
+    const did = `did not merge #${number} at ${failure.commit.slice(0, 12)}: ${failure.why}`;
+    return [{ ...slot, did, proof: "claimed", allowedBy: log.grounds(slot.seal, slot.who, "loop.merge") }];
   });
 }
 
