@@ -28,7 +28,7 @@ export function alarmFor(
   const work = number === null ? "planning" : `#${number}`;
   if (bar === "failing") {
     const runs = attempts.slice(-ATTEMPTS).map(({ run }) => run);
-    const text = `The runs ${runs.join(", ")} each left it undone, so no ${trigger.role} is started for it again. Mend the cause, and have it tried again with: remit retry ${runs.at(-1)}`;
+    const text = `The runs ${runs.join(", ")} each left it undone, so remit run starts no more for it. Mend the cause, and have it tried again with: remit retry ${runs.at(-1)}`;
     return {
       key: `failing/${runs.at(-1)}`,
       title: `Work on ${work} keeps failing`,

@@ -67,7 +67,7 @@ export const define = table([
     takes: {
       "[pull]": "the pull request",
       "--all": "merge every pull request that is ready, in order",
-      "--dry-run": "check, and merge nothing",
+      "--dry-run": "check one pull request, and merge nothing",
     },
     names: { number: "pull" },
     read({ pull }: { pull?: string }) {
