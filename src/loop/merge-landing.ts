@@ -1,5 +1,6 @@
 import { haltIn } from "../authority/halt.ts";
 import type { Participant } from "../channel/manifest/manifest.ts";
+import type { Merge } from "../forge/forge.ts";
 import { treeOf } from "../git/history.ts";
 import type { LoopContext } from "./board.ts";
 import { withdrawDeadQuestions } from "./dead-questions.ts";
@@ -7,7 +8,7 @@ import { afterwards } from "./marks.ts";
 import type { Member } from "./merge-batch.ts";
 import { leftByForge, type Merged, resultFor } from "./merge-outcome.ts";
 import { isUntested, markUntested } from "./merge-untested.ts";
-import { finishMerge, mergeTitle } from "./merges.ts";
+import { finishMerge, mergeTitle, pastMerge } from "./merges.ts";
 import { closeParents } from "./parents.ts";
 import type { PullSnapshot } from "./pull-snapshot.ts";
 
@@ -68,12 +69,16 @@ async function landOne(
   const { number, commit, state, target, queueing } = pull;
   const begins = isMidway && !isUntested(channel);
   if (begins) await markUntested(channel, merger, true);
-  const outcome = await forge.merge(number, {
+  const said = await forge.merge(number, {
     commit,
     title: mergeTitle(number),
     onto: target.commit,
     withdrawn: queueing?.withdrawn === true,
   });
+  // On Gitea, a push just after the merge looks like one that came before it.
+  const past = said.outcome === "moved" || state === "merged" ? await pastMerge(context, number) : null;
+  const isMerged = past !== null && (state === "merged" || past.commit === commit);
+  const outcome: Merge = isMerged ? { outcome: "merged", commit: past.as } : said;
   if (outcome.outcome !== "merged") {
     if (begins) await markUntested(channel, merger, false);
     return leftByForge(context, merger, pull, outcome);
@@ -86,5 +91,5 @@ async function landOne(
     const isAsTested = repository.resolve(outcome.commit) && treeOf(repository, outcome.commit) === tree;
     await markUntested(channel, merger, !isAsTested);
   }
-  return resultFor(pull, { merged: true });
+  return resultFor({ ...pull, commit: past?.commit ?? commit }, { merged: true });
 }

@@ -26,7 +26,10 @@ export type MergeFile = v.InferOutput<typeof MergeFile>;
 
 export const MERGES = slotKind<number, MergeFile>("merges", MergeFile);
 
-/** What follows a merge, which the gate has `seen` unless it is past. The claim goes last, so that until then it says that something is left to do. */
+/**
+ * What follows a merge, which the gate has `seen` unless it is past. The claim goes last, so that until then it says
+ * that something is left to do.
+ */
 export async function finishMerge(
   context: LoopContext,
   actor: Participant,
@@ -61,6 +64,15 @@ export async function finishMerge(
     if (!MERGES.wasWritten(view, number)) files.push(MERGES.put(number, file));
     return { result: null, write: slotWrite(actor, `merge #${number}`, ...files) };
   });
+}
+
+/** The head that was merged, and the commit that it became. Null unless the pull request is merged. */
+export async function pastMerge(
+  { channel, forge }: LoopContext,
+  number: number,
+): Promise<Pick<MergeFile, "commit" | "as"> | null> {
+  const told = await mergeOnForge(forge, number);
+  return told && { commit: await headMerged(channel, told), as: told.as };
 }
 
 /** Gitea goes on following a merged pull request's branch, so git is asked whether an earlier head was the one. */
