@@ -47,13 +47,11 @@ export const GUARDS: Record<string, Guard> = {
     ...{ forge: "local", errands: { work: 1 }, property: CLAIMS, breach: "two holders" },
   },
   "seal-signature": {
-    cuts: [["authority/seals/links.ts", "if (isQuorum(before.manifest, signers))", "if (true)"]],
+    cuts: [["authority/seals/links.ts", "isQuorum(before.manifest, signers)", "true"]],
     ...{ forge: "local", errands: { rule: 1 }, property: RULES, breach: "unapproved" },
   },
   "seal-quorum": {
-    cuts: [
-      ["authority/seals/links.ts", "if (isQuorum(before.manifest, signers))", "if (signers.length > 0)"],
-    ],
+    cuts: [["authority/seals/links.ts", "isQuorum(before.manifest, signers)", "signers.length > 0"]],
     ...{ forge: "local", errands: { signatures: 1 }, property: RULES, breach: "unapproved" },
   },
   "seal-pin": {
